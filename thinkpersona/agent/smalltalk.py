@@ -1,0 +1,20 @@
+"""Talk that claims nothing. It has no evidence to be checked against, so it has a vocabulary."""
+
+from thinkpersona.graph import words
+
+_COURTESY = words.content(
+    """afraid afternoon ahead alright answer anything anytime anyway appreciate ask away awesome
+    beginning best better beyond bye call care certainly chat cheers company conversation cool course
+    curious day dear decline delighted drop enjoy enough evening fair fascinating fine friend fun
+    glad good goodbye goodnight great happy hear hello help hey hi hmm honest hope indeed instead
+    interesting kind kindly know later leave let life like likewise listen listening lot lovely luck
+    ma make many meet memories mighty mind morning nice night oblige ok okay outside pass please
+    pleased pleasure question ready remember request right see share sir sit something soon sorry
+    start stay stick stop story sure take talk tell thank thanks thing think time today try
+    understand visit want way welcome whatever whenever wish wonderful wow"""
+)
+
+
+def is_courtesy(text: str, allowed: str = "") -> bool:
+    """Whether the text holds nothing but everyday courtesies and the `allowed` words."""
+    return words.content(text) <= _COURTESY | words.content(allowed)

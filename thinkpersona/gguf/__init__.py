@@ -1,0 +1,1 @@
+"""llama.cpp: engines, the chat model, conversion and downloads. Knows nothing of personas."""

@@ -1,0 +1,84 @@
+"""GGUFs that were converted on this machine, kept apart from any persona."""
+
+import hashlib
+import logging
+import os
+import shutil
+from functools import lru_cache
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from thinkpersona.errors import RunError
+from thinkpersona.gguf import hub
+
+log = logging.getLogger(__name__)
+
+# Raise it when the converter's output changes, and cached files are made again.
+_CONVERTER = 1
+
+
+def folder() -> Path:
+    chosen = os.environ.get("THINKPERSONA_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("thinkpersona")
+
+
+def location(model: str, quant: str = "Q8_0") -> Path:
+    """Where the GGUF of a repository or a folder is kept. Other weights give another name."""
+    key = hashlib.sha256(f"{_CONVERTER} {hub.REVISIONS.get(model)}".encode())
+    if not Path(model).is_dir():
+        key.update(model.encode())
+    for file in sorted(Path(model).glob("*")):
+        if file.name.startswith("adapter_") or file.name == hub.STYLE:
+            key.update(digest(file).encode())
+        elif file.suffix == ".safetensors":
+            key.update(f"{file.resolve()} {file.stat().st_mtime_ns}".encode())
+    return folder() / f"{Path(model).resolve().name}-{key.hexdigest()[:12]}-{quant}.gguf"
+
+
+def prepared(model: str, quant: str = "Q8_0") -> Path:
+    """A sound GGUF of the model, downloaded and converted the first time only."""
+    if model.lower().endswith(".gguf") or Path(model).is_file():
+        return Path(model).expanduser()
+    path = location(model, quant)
+    checksum = path.with_suffix(".sha256")
+    if not (path.exists() and checksum.exists()):
+        _make(model, quant, path, checksum)
+    # llama.cpp loads flipped bits without a word, and then speaks nonsense.
+    if checksum.read_text(errors="replace") != digest(path):
+        raise RunError(f"The model {path} is damaged. Delete it, and the next run makes it again.")
+    return path
+
+
+def digest(path: Path) -> str:
+    status = path.stat()
+    return _digest(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=32)
+def _digest(path: Path, _size: int, _modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _make(model: str, quant: str, path: Path, checksum: Path) -> None:
+    from thinkpersona.gguf.convert import convert
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if path.exists() and checksum.exists():
+                return
+            for left_by_a_kill in path.parent.glob(f".{path.name}.*"):
+                shutil.rmtree(left_by_a_kill)
+            log.info("Preparing %s (first run only)", path.name)
+            convert(model, path, quant)
+            partial = path.with_suffix(".partial")
+            partial.write_text(digest(path))
+            partial.replace(checksum)
+    except OSError as error:
+        raise RunError(
+            f"Can't write to the model cache {path.parent} ({error.strerror}). "
+            "Free some space, or set THINKPERSONA_CACHE to another folder."
+        ) from error

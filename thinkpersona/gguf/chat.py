@@ -1,0 +1,180 @@
+"""A local GGUF as a LangChain chat model."""
+
+import codecs
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
+
+from thinkpersona.errors import InputError
+from thinkpersona.gguf import cache, hub
+from thinkpersona.gguf.template import Message, Renderer
+
+if TYPE_CHECKING:
+    from thinkpersona.gguf.engine import Engine
+
+log = logging.getLogger(__name__)
+
+_ROLES = {"human": "user", "ai": "assistant"}
+_loading = threading.Lock()
+
+
+class ChatGGUF(BaseChatModel):
+    """A chat model on llama.cpp, prompted through its own template.
+
+    `model` is a GGUF file, or a Hugging Face repository or folder that is converted on first
+    use. Threads may share one instance: their replies are generated in the same batches.
+    """
+
+    model: str | Path
+    temperature: NonNegativeFloat = 0.0
+    max_tokens: PositiveInt = 256
+    seed: NonNegativeInt = 0
+    context: PositiveInt = 4096
+    gpu_layers: NonNegativeInt | None = None
+    """How many layers go to the GPU. By default all that fit, if there is one."""
+
+    _loaded: "tuple[Engine, Renderer] | None" = PrivateAttr(None)
+
+    @property
+    def _llm_type(self) -> str:
+        return "gguf"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        settings = self.model_dump(include={"temperature", "max_tokens", "seed"})
+        return {"model": str(self.model), **settings}
+
+    @property
+    def placement(self) -> str:
+        """Where the model runs. Asking loads it."""
+        return self._load()[0].model.placement
+
+    def _load(self) -> "tuple[Engine, Renderer]":
+        with _loading:
+            if self._loaded is None:
+                self._loaded = _open(cache.prepared(str(self.model)), self.context, self.gpu_layers)
+            return self._loaded
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return generate_from_stream(self._stream(messages, stop, **kwargs))
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        # Token by token: one long call would go on in its thread after a cancel.
+        return await agenerate_from_stream(self._astream(messages, stop, **kwargs))
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        from thinkpersona.gguf.engine import Generation
+
+        engine, renderer = self._load()
+        job = Generation(
+            prompt=renderer.prompt([_message(message) for message in messages]),
+            max_tokens=kwargs.get("max_tokens", self.max_tokens),
+            temperature=kwargs.get("temperature", self.temperature),
+            seed=kwargs.get("seed", self.seed),
+        )
+        with closing(engine.run(job)) as tokens:
+            pieces = codecs.iterdecode(map(engine.model.piece, tokens), "utf-8", "replace")
+            for text in until(stop or (), pieces):
+                yield ChatGenerationChunk(message=AIMessageChunk(text))
+        given, made = len(job.prompt), len(job.tokens)
+        last = AIMessageChunk(
+            "",
+            chunk_position="last",
+            usage_metadata={
+                "input_tokens": given,
+                "output_tokens": made,
+                "total_tokens": given + made,
+                "input_token_details": {"cache_read": job.reused},
+            },
+            response_metadata={
+                "model_name": engine.model.path.name,
+                "finish_reason": "length" if job.finish == "length" else "stop",
+            },
+        )
+        yield ChatGenerationChunk(message=last)
+
+
+def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
+    """The text before the first stop string, which may arrive split across pieces."""
+    held = ""
+    for piece in pieces:
+        held += piece
+        if found := [held.index(stop) for stop in stops if stop and stop in held]:
+            held = held[: min(found)]
+            break
+        starts = (n for n in range(len(held)) if any(stop.startswith(held[n:]) for stop in stops))
+        if safe := next(starts, len(held)):
+            yield held[:safe]
+            held = held[safe:]
+    if held:
+        yield held
+
+
+def _message(message: BaseMessage) -> Message:
+    kind = getattr(message, "role", None) or message.type.removesuffix("MessageChunk").lower()
+    return Message(_ROLES.get(kind, kind), message.text)
+
+
+@lru_cache(maxsize=2)
+def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Renderer]":
+    import llama_cpp
+
+    from thinkpersona.gguf.engine import Engine
+
+    engine = Engine(path, context=context, gpu_layers=gpu_layers)
+    model = engine.model
+    template = model.metadata("tokenizer.chat_template")
+    if not template:
+        raise InputError(f"{path} has no chat template. Use the GGUF of an instruction-tuned model.")
+    ends = llama_cpp.llama_vocab_bos(model.vocab), llama_cpp.llama_vocab_eos(model.vocab)
+    bos, eos = (model.piece(end, special=True).decode() if end >= 0 else "" for end in ends)
+    log.info("Running %s on: %s", path.name, model.placement)
+    return engine, Renderer(template=template, tokenize=model.tokenize, bos=bos, eos=eos)
+
+
+def style(model: BaseChatModel) -> str | None:
+    """The prompt style that a fine-tune of ours was trained on; None for any other model."""
+    return model._load()[0].model.metadata(hub.STYLE) if isinstance(model, ChatGGUF) else None
+
+
+def identity(model: BaseChatModel) -> dict[str, Any]:
+    """What a trace says of its model. Never a URL or a key."""
+    if isinstance(model, ChatGGUF):
+        path = model._load()[0].model.path
+        return {"name": path.name, "sha256": cache.digest(path), "seed": model.seed}
+    name = getattr(model, "model_name", None) or getattr(model, "model", None) or model.get_name()
+    return {"name": str(name), "sha256": None, "seed": getattr(model, "seed", None)}
+
+
+def limited(model: BaseChatModel, tokens: int) -> dict[str, Any]:
+    """Arguments that bound a local reply. Providers each name the limit their own way."""
+    return {"max_tokens": tokens} if isinstance(model, ChatGGUF) else {}

@@ -1,0 +1,85 @@
+"""A Hugging Face model, or a LoRA adapter and its base, to a quantized GGUF. Needs no torch."""
+
+import math
+import shutil
+import tempfile
+from pathlib import Path
+
+from gguf import MODEL_ARCH_NAMES, GGUFWriter, LlamaFileType
+
+from thinkpersona.errors import InputError, RunError
+from thinkpersona.gguf import convert_decoder, convert_encoder, hub, native
+from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, Checkpoint, read_json
+from thinkpersona.gguf.hub import STYLE
+from thinkpersona.gguf.layout import Tensor
+
+QUANTS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0")
+
+
+def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
+    """Write `out` whole or not at all. `model` is a folder or a Hugging Face repository."""
+    quant = quant.upper()
+    if quant not in QUANTS:
+        raise InputError(f"'{quant}' is not a quantization. Choose one of: {', '.join(QUANTS)}.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give the name of the GGUF file to write.")
+    folder = hub.fetch(model)
+    if (folder / ADAPTER_CONFIG).exists():
+        base = str(read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path"))
+        checkpoint = Checkpoint(hub.fetch(base), adapter=folder)
+    else:
+        checkpoint = Checkpoint(folder)
+
+    writer, tensors = _lay_out(model, checkpoint)
+    if (folder / STYLE).exists():
+        writer.add_string(STYLE, (folder / STYLE).read_text().strip())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    size = sum(math.prod(tensor.shape) * tensor.dtype.itemsize for tensor in tensors)
+    needed = size * (1.0 if quant == "F16" else 1.6)
+    if shutil.disk_usage(out.parent).free < needed:
+        raise RunError(
+            f"The disk is too full: converting needs {needed / 1e9:.1f} GB in {out.parent}. "
+            "Free some space and try again."
+        )
+    try:
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as scratch:
+            made = Path(scratch, "F16.gguf")
+            _write(writer, tensors, made)
+            if quant != "F16":
+                native.quantize(made, made := Path(scratch, f"{quant}.gguf"), quant)
+            made.replace(out)
+    except OSError as error:
+        raise RunError(
+            f"Can't write {out} ({error.strerror or error}). Free some space, or choose another place."
+        ) from error
+
+
+def _lay_out(model: str, checkpoint: Checkpoint) -> tuple[GGUFWriter, list[Tensor]]:
+    kind = checkpoint.config.get("model_type")
+    for family in (convert_decoder, convert_encoder):
+        if kind in family.ARCHITECTURES:
+            writer = GGUFWriter(None, MODEL_ARCH_NAMES[family.ARCHITECTURES[kind]])
+            writer.add_name(Path(model).name)
+            writer.add_file_type(LlamaFileType.MOSTLY_F16)
+            try:
+                return writer, family.lay_out(writer, checkpoint)
+            except KeyError as error:
+                raise InputError(f"{model} lacks {error}. Use a ready GGUF of it.") from error
+    raise InputError(
+        f"{model} is a '{kind}' model, and only Llama, Qwen, BERT and RoBERTa models are "
+        "converted here. Use a ready GGUF of it."
+    )
+
+
+def _write(writer: GGUFWriter, tensors: list[Tensor], path: Path) -> None:
+    for tensor in tensors:
+        size = math.prod(tensor.shape) * tensor.dtype.itemsize
+        writer.add_tensor_info(tensor.name, tensor.shape, tensor.dtype, size)
+    try:
+        writer.write_header_to_file(path)
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for tensor in tensors:
+            writer.write_tensor_data(tensor.load().astype(tensor.dtype))
+    finally:
+        writer.close()

@@ -1,0 +1,1 @@
+"""What a persona graph is, and where it is stored."""

@@ -1,0 +1,1 @@
+"""Files to passages, passages to facts, facts to a linked graph."""

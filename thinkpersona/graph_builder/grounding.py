@@ -1,0 +1,118 @@
+"""Tie an extracted claim to the words that state it, or drop it.
+
+A small model names the wrong sentence and swaps who did what, so neither its sentence number
+nor its claim is trusted.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from thinkpersona.graph import person, words
+from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
+from thinkpersona.graph_builder.passages import Excerpt
+
+# (premise, hypothesis) -> the probability that the one entails the other
+Entails = Callable[[str, str], float]
+
+_MIN_COVERAGE = 0.5
+_MIN_ENTAILMENT = 0.5
+_MAX_SENTENCES = 3
+_YES = re.compile(r"\W*(?:oh\W+|well\W+)?(?:yes|yeah|yep|right|sure|correct|i did|i was)\b", re.I)
+_NO = re.compile(r"\W*(?:oh\W+|well\W+)?(?:no|nope|never|not|i never|i did ?n[o'’]t)\b", re.I)
+_FILLER = words.content("mm mmm hmm hm uh um huh er ah okay ok right sure know mean")
+
+
+def ground(
+    claim: Claim, named: int, excerpt: Excerpt, source: Source, entails: Entails
+) -> Fact | None:
+    """The claim as a fact. `named` is the sentence that the model gave; it only breaks ties."""
+    said = [sentence for _, sentence in excerpt.sentences]
+    core = replace(claim, when="", because="").sentence
+    if not words.content(core) - _FILLER:
+        return None
+    # Unit 0 is the question, which only counts together with the sentence that answers it.
+    units = [excerpt.asked, *said]
+    run = _best_run(core, named + 1, units, source.narrator)
+    if run is None:
+        return None
+    first, last = run
+    premise = _premise(units[first : last + 1], asked=first == 0)
+    if entails(_as_narrator(premise, source.narrator), _hypothesis(claim)) < _MIN_ENTAILMENT:
+        return None
+
+    if claim.when and not _holds(claim.when, _text(units[first : last + 1]), 1.0):
+        claim = replace(claim, when="")
+    if claim.because:
+        wider = [(a, b) for a in (first, max(first - 1, 1)) for b in (last, last + 1)]
+        holding = (r for r in wider if _holds(claim.because, _text(units[r[0] : r[1] + 1]), 0.6))
+        if reason := next(holding, None):
+            first, last = min(first, reason[0]), min(reason[1], len(said))
+        else:
+            claim = replace(claim, because="")
+
+    quoted = [unit for unit in units[first : last + 1] if unit]
+    span = Span(quoted[0].start, quoted[-1].end)
+    passage = excerpt.sentences[max(run[1], 1) - 1][0]
+    key = hashlib.sha256(f"{passage.id} {words.fold(core)}".encode()).hexdigest()[:10]
+    quote = span.of(source.text)
+    return Fact(**asdict(claim), id=key, passage=passage.id, source=source.name, span=span, quote=quote)
+
+
+def _best_run(
+    core: str, named: int, units: list[Citation | None], narrator: str
+) -> tuple[int, int] | None:
+    """The shortest run of sentences that holds the claim's names, numbers and most of its words."""
+    scored = []
+    for first in range(0 if units[0] else 1, len(units)):
+        for last in range(max(first, 1), min(first + _MAX_SENTENCES, len(units))):
+            text = _text(units[first : last + 1])
+            if _holds(core, f"{text} {narrator}", _MIN_COVERAGE):
+                score = words.coverage(core, text) - 0.12 * (last - first) + 0.05 * (last == named)
+                scored.append((score, first, last))
+    return max(scored)[1:] if scored else None
+
+
+def _holds(claim: str, text: str, share: float) -> bool:
+    # "So" keeps a name that opens the claim from passing as a sentence's capital.
+    return words.coverage(claim, text) >= share and not words.unsupported(f"So {claim}", text)
+
+
+def _text(units: list[Citation | None]) -> str:
+    return " ".join(words.one_line(unit.quote) for unit in units if unit)
+
+
+def _premise(units: list[Citation | None], *, asked: bool) -> str:
+    if not asked:
+        return _text(units)
+    return answered(_text(units[:1]), _text(units[1:]))
+
+
+def answered(question: str, answer: str) -> str:
+    """A question and its answer as the narrator's statement, for the entailment model."""
+    if person.is_yes_no(question) and question.count("?") <= 1:
+        if _YES.match(answer):
+            return f"{person.statement(question)} {answer}"
+        if _NO.match(answer):
+            denial = re.sub(
+                r"\b(am|is|are|was|were|do|does|did|have|has|had|can|could|would|will)\b",
+                r"\1 not",
+                person.statement(question),
+                count=1,
+            )
+            return f"{denial} {answer}"
+    return f"{person.first_person(question)} {answer}"
+
+
+def _as_narrator(text: str, narrator: str) -> str:
+    """Life histories are partly told by their writer: "Rosa said" is then the narrator's "I"."""
+    parts = [re.escape(part) for part in narrator.split() if len(part) > 2 and part[-1] != "."]
+    if not parts or not narrator[0].isupper():
+        return text
+    name = rf"\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z])|(?:Mrs?\.|Miss|Dr\.) {parts[-1]})"
+    return re.sub(rf"{name}\b", "I", re.sub(rf"{name}['’]s\b", "my", text))
+
+
+def _hypothesis(claim: Claim) -> str:
+    return f"{claim.head[0].upper()}{claim.head[1:]} {claim.relation} {claim.tail}".rstrip() + "."

@@ -1,0 +1,1 @@
+"""Retrieval, and the persona-graph tools."""

@@ -1,0 +1,96 @@
+"""Labelled interviews: a `.txt`, with its facts and QRA rows in a `.json` beside it."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from thinkpersona.agent import questions
+from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.verdicts import Verdict
+from thinkpersona.errors import InputError
+from thinkpersona.graph.schema import Citation, Claim, Kind, Passage, Source, Span
+from thinkpersona.graph_builder import passages, transcript
+
+
+class LabelledFact(BaseModel):
+    spans: list[Span]
+    kind: Kind
+    head: str
+    relation: str
+    tail: str
+    when: str = ""
+    because: str = ""
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(**self.model_dump(exclude={"spans"}))
+
+
+class Qra(BaseModel):
+    question: str
+    history: list[str] = []
+    tool: str
+    argument: str = ""
+    spans: list[Span] = []
+    reasoning: str
+    verdict: Verdict
+    answer: str
+
+    @property
+    def earlier(self) -> Exchange | None:
+        return Exchange(*self.history[-2:]) if len(self.history) >= 2 else None
+
+    @property
+    def standalone(self) -> str:
+        return questions.standalone(self.question, self.argument, self.earlier)
+
+
+class _Labels(BaseModel):
+    name: str
+    facts: list[LabelledFact] = []
+    qra: list[Qra]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interview:
+    source: Source
+    passages: list[Passage]
+    facts: list[LabelledFact]
+    qra: list[Qra]
+
+    def sentences(self) -> list[tuple[Passage, Citation]]:
+        return [(p, sentence) for p in self.passages for sentence in p.sentences]
+
+
+def touches(sentence: Citation, spans: list[Span]) -> bool:
+    return any(span.overlaps(Span(sentence.start, sentence.end)) for span in spans)
+
+
+def load(folder: Path) -> list[Interview]:
+    found = [_interview(path) for path in sorted(folder.glob("*.json"))]
+    if not found:
+        raise InputError(f"{folder} holds no labelled interviews. See docs/training.md for the form.")
+    return found
+
+
+def _interview(path: Path) -> Interview:
+    try:
+        labels = _Labels.model_validate_json(path.read_bytes())
+        text = path.with_suffix(".txt").read_text(encoding="utf-8")
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path}: {where}: {fault['msg']}. See docs/training.md.") from error
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{path} needs a UTF-8 .txt of the same name beside it.") from error
+    read = transcript.parse(text)
+    try:
+        label, _ = transcript.narrator(read, labels.name, path.name)
+    except InputError:  # The labels may know the narrator by a nickname.
+        label, _ = transcript.narrator(read, None, path.name)
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    source = Source(name=path.stem, digest=digest, text=text, narrator=labels.name)
+    found = passages.passages(source, read, label)
+    return Interview(source=source, passages=found, facts=labels.facts, qra=labels.qra)
