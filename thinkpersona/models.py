@@ -47,6 +47,10 @@ class Models:
     entails: Callable[[str, str], float]
     read: reader.Read
 
+    def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
+        """The caller's chat model, the one at a path or in a repository, or else our own."""
+        return ChatGGUF(model=model) if isinstance(model, str | Path) else model or self.chat
+
 
 def local() -> Models:
     return Models(

@@ -44,7 +44,9 @@ Read = Callable[[str, Passage], Reading]
 def window(question: str, passage: Passage) -> Window:
     """Shared by training and inference."""
     context = ""
-    if set(words.tokens(passage.window)) & {t for t in words.content(passage.speaker) if len(t) > 2}:
+    if set(words.tokens(passage.window)) & {
+        t for t in words.content(passage.speaker) if len(t) > 2
+    }:
         context = f"I am {passage.speaker}. "  # A writer may tell of the narrator by name.
     if passage.asked:
         context += f"{person.first_person(passage.asked.quote)[-_MAX_QUESTION:]} "

@@ -60,6 +60,13 @@ class ChatGGUF(BaseChatModel):
         """Where the model runs. Asking loads it."""
         return self._load()[0].model.placement
 
+    def _style(self) -> str | None:
+        return self._load()[0].model.metadata(hub.STYLE)
+
+    def _identity(self) -> dict[str, Any]:
+        path = self._load()[0].model.path
+        return {"name": path.name, "sha256": cache.digest(path), "seed": self.seed}
+
     def _load(self) -> "tuple[Engine, Renderer]":
         with _loading:
             if self._loaded is None:
@@ -104,10 +111,10 @@ class ChatGGUF(BaseChatModel):
         with closing(engine.run(job)) as tokens:
             pieces = codecs.iterdecode(map(engine.model.piece, tokens), "utf-8", "replace")
             for text in until(stop or (), pieces):
-                yield ChatGenerationChunk(message=AIMessageChunk(text))
+                yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         given, made = len(job.prompt), len(job.tokens)
         last = AIMessageChunk(
-            "",
+            content="",
             chunk_position="last",
             usage_metadata={
                 "input_tokens": given,
@@ -154,7 +161,9 @@ def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Re
     model = engine.model
     template = model.metadata("tokenizer.chat_template")
     if not template:
-        raise InputError(f"{path} has no chat template. Use the GGUF of an instruction-tuned model.")
+        raise InputError(
+            f"{path} has no chat template. Use the GGUF of an instruction-tuned model."
+        )
     ends = llama_cpp.llama_vocab_bos(model.vocab), llama_cpp.llama_vocab_eos(model.vocab)
     bos, eos = (model.piece(end, special=True).decode() if end >= 0 else "" for end in ends)
     log.info("Running %s on: %s", path.name, model.placement)
@@ -163,14 +172,13 @@ def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Re
 
 def style(model: BaseChatModel) -> str | None:
     """The prompt style that a fine-tune of ours was trained on; None for any other model."""
-    return model._load()[0].model.metadata(hub.STYLE) if isinstance(model, ChatGGUF) else None
+    return model._style() if isinstance(model, ChatGGUF) else None
 
 
 def identity(model: BaseChatModel) -> dict[str, Any]:
     """What a trace says of its model. Never a URL or a key."""
     if isinstance(model, ChatGGUF):
-        path = model._load()[0].model.path
-        return {"name": path.name, "sha256": cache.digest(path), "seed": model.seed}
+        return model._identity()
     name = getattr(model, "model_name", None) or getattr(model, "model", None) or model.get_name()
     return {"name": str(name), "sha256": None, "seed": getattr(model, "seed", None)}
 

@@ -50,7 +50,7 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
             made.replace(out)
     except OSError as error:
         raise RunError(
-            f"Can't write {out} ({error.strerror or error}). Free some space, or choose another place."
+            f"Can't write {out} ({error.strerror or error}). Free some space and try again."
         ) from error
 
 

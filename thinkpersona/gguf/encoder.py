@@ -7,7 +7,7 @@ the GGUF's metadata (see `convert_encoder`) and are applied here.
 import base64
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import llama_cpp
 import numpy as np
@@ -80,7 +80,8 @@ class Encoder:
         return np.asarray(product + self._heads[f"{head}.bias"], dtype=np.float32)
 
     def _encode(self, *texts: str) -> Encoding:
-        return self._tokenizer.encode(*(text.encode(errors="replace").decode() for text in texts))
+        sound: list[Any] = [text.encode(errors="replace").decode() for text in texts]
+        return self._tokenizer.encode(*sound)
 
     def _states(self, encoding: Encoding) -> Floats:
         """(tokens, width)"""

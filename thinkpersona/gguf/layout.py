@@ -1,4 +1,4 @@
-"""Tensors on their way into a GGUF, made one at a time so that a large model needs little memory."""
+"""Tensors on their way into a GGUF, made one at a time so that little memory is needed."""
 
 from collections.abc import Callable
 from typing import NamedTuple

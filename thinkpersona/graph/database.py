@@ -18,7 +18,7 @@ _MIGRATIONS = [
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE sources (
         name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, narrator TEXT NOT NULL,
-        recorded INTEGER, text TEXT NOT NULL);
+        label TEXT, recorded INTEGER, text TEXT NOT NULL);
     CREATE TABLE passages (
         id TEXT PRIMARY KEY, source TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
         turn INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, text TEXT NOT NULL,
@@ -89,6 +89,11 @@ class Database:
     def revision(self) -> tuple[int, int]:
         """Changes whenever this or another process writes."""
         return self.rows("PRAGMA data_version")[0][0], self._connection.total_changes
+
+    def verify(self) -> None:
+        """Read the whole file, since opening it only reads its first page."""
+        if (finding := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise RunError(_explain(self.path, sqlite3.DatabaseError(" ".join(finding.split()))))
 
     def close(self) -> None:
         self._connection.close()

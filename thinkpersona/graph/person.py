@@ -1,8 +1,10 @@
 """Grammatical person: a question to "you" is about the "I" of the narrator's own words."""
 
 import re
+from collections.abc import Iterable
 
 from thinkpersona.graph import words
+from thinkpersona.graph.schema import Citation
 
 _AUXILIARY = (
     "am|are|is|was|were|do|does|did|have|has|had|can|could|will|would|should|might|must"
@@ -41,10 +43,18 @@ _SWAPS = {
     "my": "the visitor's",
 }
 _PRONOUN = re.compile(
-    rf"(?<![\w.])(?:(?P<governor>{_OBJECT}) you\b(?!')|{'|'.join(_SWAPS)})(?!\w|\.\w)", re.IGNORECASE
+    rf"(?<![\w.])(?:(?P<governor>{_OBJECT}) you\b(?!')|{'|'.join(_SWAPS)})(?!\w|\.\w)",
+    re.IGNORECASE,
 )
 _NUMERAL = re.compile(r"(?:War|Part|Phase|Class|Grade) $")
 _YES_NO = re.compile(rf"^(?P<verb>{_AUXILIARY}) (?P<rest>.+)", re.IGNORECASE)
+_YES = re.compile(
+    r"\W*(?:oh\W+|well\W+)?(?:yes|yeah|yep|right|sure|correct|i did|i was)\b(?![ '’]n)", re.I
+)
+_NO = re.compile(
+    r"\W*(?:oh\W+|well\W+)?(?:no\s*(?:[,.!;]|$)|nope|never\b|not a|i never did|i did ?n[o'’]t\W*$)",
+    re.I,
+)
 
 
 def first_person(question: str) -> str:
@@ -66,13 +76,42 @@ def is_yes_no(question: str) -> bool:
     return _YES_NO.match(first_person(question)) is not None
 
 
-def statement(question: str) -> str:
-    """What a yes would assert: "Did you ever sing?" gives "I did sing."."""
+def statement(question: str, *, denied: bool = False) -> str:
+    """What a yes or a no would assert: "Did you ever sing?" gives "I did (not) sing."."""
     asked = re.sub(r"\b(?:ever|really|actually|myself) ?", "", first_person(question)).rstrip("?. ")
     match = _YES_NO.match(asked)
     if not match:
-        return f"{asked}."
-    verb = match["verb"].lower().removesuffix("n't")
+        return f"It is not true that {asked}." if denied else f"{asked}."
+    verb = match["verb"].lower().removesuffix("n't") + (" not" if denied else "")
     subject = re.match(r"(?:my|the|our) \S+|(?:[A-Z]\S* )*[A-Z]\S*(?<=\w\w)|\S+", match["rest"])
     split = subject.end() if subject else 0
     return f"{match['rest'][:split]} {verb}{match['rest'][split:]}."
+
+
+def premise(narrator: str, evidence: Iterable[Citation]) -> str:
+    """Evidence as the narrator's own statement, for the entailment model."""
+    said: list[str] = []
+    question = ""
+    for citation in evidence:
+        text = words.one_line(citation.quote)
+        if citation.speaker != narrator:
+            question = text
+            continue
+        if question and question.count("?") <= 1 and (_YES.match(text) or _NO.match(text)):
+            said.append(statement(question, denied=bool(_NO.match(text))))
+        elif question.endswith("?") and not is_yes_no(question):
+            said.append(first_person(question))
+        said.append(_as_self(text, narrator))
+        question = ""
+    return " ".join(said)
+
+
+def _as_self(text: str, narrator: str) -> str:
+    """Life histories are partly told by their writer: "Rosa said" is then the narrator's "I"."""
+    parts = [re.escape(part) for part in narrator.split() if len(part) > 2 and part[-1] != "."]
+    if not parts or not narrator[0].isupper():
+        return text
+    name = rf"\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z]))"
+    if re.search(r"\b(?:I|my)\b", text) and '"' not in text and "“" not in text:
+        return text  # In the narrator's own words, the name is a namesake's.
+    return re.sub(rf"{name}\b", "I", re.sub(rf"{name}['’]s\b", "my", text))

@@ -19,6 +19,7 @@ class Source:
     digest: str
     text: str
     narrator: str
+    label: str | None = None  # the narrator's turns bear it; None in prose
     recorded: int | None = None
 
 

@@ -6,6 +6,7 @@ sentencex found 75% of the training set's sentence ends. So this splits inside q
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 _MAX_WORDS = 80
@@ -40,7 +41,7 @@ def split(text: str, within: Span | None = None) -> list[Span]:
     cuts = {match.end() for match in _END.finditer(text, start, end) if _ends(text, match)}
     cuts.update(_line_ends(text, start, end))
     edges = [start, *sorted(cuts), end]
-    found = (_VISIBLE.search(text, a, b) for a, b in zip(edges, edges[1:], strict=False))
+    found = (_VISIBLE.search(text, a, b) for a, b in pairwise(edges))
     return [part for match in found if match for part in _bounded(text, Span(*match.span()))]
 
 
@@ -61,7 +62,7 @@ def _ends(text: str, match: re.Match[str]) -> bool:
 def _line_ends(text: str, start: int, end: int) -> Iterator[int]:
     """A line break ends a sentence, unless the text seems to be wrapped there."""
     lines = text[start:end].split("\n")
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         start += len(line) + 1
         if len(line) not in _WRAPPED_WIDTH and not following.lstrip()[:1].islower():
             yield start

@@ -78,7 +78,9 @@ class Store:
     ) -> None:
         """Replace all that is derived from the facts."""
         with self._db.transaction():
-            self._db.many("UPDATE facts SET year = ? WHERE id = ?", [(y, f) for f, y in years.items()])
+            self._db.many(
+                "UPDATE facts SET year = ? WHERE id = ?", [(y, f) for f, y in years.items()]
+            )
             self._db.rows("DELETE FROM entities")
             self._db.rows("DELETE FROM edges")
             for number, entity in enumerate(entities):
@@ -86,7 +88,9 @@ class Store:
                 self._insert(
                     "entities", {"id": number, "name": entity.name, "kind": entity.kind, **lists}
                 )
-                self._db.many("INSERT INTO about VALUES (?, ?)", [(number, f) for f in entity.facts])
+                self._db.many(
+                    "INSERT INTO about VALUES (?, ?)", [(number, f) for f in entity.facts]
+                )
             self._db.many("INSERT INTO edges VALUES (?, ?, ?)", edges)
             self._db.rows("DELETE FROM meta WHERE key = 'unlinked'")
 
@@ -110,6 +114,10 @@ class Store:
 
     def sources(self) -> list[Source]:
         return [Source(**row) for row in self._db.rows("SELECT * FROM sources ORDER BY rowid")]
+
+    def quote(self, source: str, span: Span) -> str:
+        sql = "SELECT substr(text, ?, ?) FROM sources WHERE name = ?"
+        return str(self._db.rows(sql, span.start + 1, span.end - span.start, source)[0][0])
 
     def passages(self, ids: Iterable[str]) -> list[Passage]:
         """In the order asked for."""

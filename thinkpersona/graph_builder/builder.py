@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from langchain_core.language_models import BaseChatModel
@@ -15,7 +14,7 @@ from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import COMPACT
 from thinkpersona.graph.schema import Passage, Source
 from thinkpersona.graph.store import Store, Vector
-from thinkpersona.graph_builder import dates, files, grounding, linking, passages, prompts, transcript
+from thinkpersona.graph_builder import dates, grounding, linking, passages, prompts, transcript
 from thinkpersona.graph_builder.passages import Excerpt
 
 log = logging.getLogger(__name__)
@@ -32,27 +31,43 @@ class Document(NamedTuple):
     passages: list[Passage]
 
 
-def read(path: Path, *, speaker: str | None, recorded: int | None, known: str | None) -> Document:
-    """Read a file without any model. `known` is the narrator of the persona's earlier sources."""
-    text = files.read_text(path)
+def digest(text: str) -> str:
+    return hashlib.sha256(text.lstrip("\ufeff").encode()).hexdigest()
+
+
+def check_speaker(source: Source, speaker: str | None) -> None:
+    """A file that was built for one narrator can't silently stand for another."""
+    parsed = transcript.parse(source.text)
+    label = transcript.narrator(parsed, speaker, source.name)[0] if speaker else source.label
+    if label != source.label:
+        raise InputError(
+            f"{source.name} is already in this persona as the words of {source.narrator}. "
+            f"To talk with {speaker}, build it under another persona's name."
+        )
+
+
+def read(
+    name: str, text: str, *, speaker: str | None, recorded: int | None, known: str | None
+) -> Document:
+    """Needs no model. `known` is the narrator of the persona's earlier sources."""
     parsed = transcript.parse(text)
-    label, narrator = transcript.narrator(parsed, speaker, path.name, known)
+    label, narrator = transcript.narrator(parsed, speaker, name, known)
     source = Source(
-        name=path.name.encode(errors="replace").decode(),
-        digest=hashlib.sha256(text.lstrip("\ufeff").encode()).hexdigest(),
+        name=name.encode(errors="replace").decode(),
+        digest=digest(text),
         text=text,
         narrator=narrator,
+        label=label,
         recorded=recorded or dates.recorded(text),
     )
-    found = passages.passages(source, parsed, label)
+    found = passages.passages(source, parsed)
     if not found:
-        raise InputError(f"{narrator} says nothing in {path.name}. Check the file and --speaker.")
+        raise InputError(f"{narrator} says nothing in {name}. Check the file and --speaker.")
     return Document(source, found)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Builder:
-    embedder: str
     embed: Callable[[str], Vector]
     entails: grounding.Entails
     model: BaseChatModel

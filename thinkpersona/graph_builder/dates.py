@@ -8,7 +8,9 @@ from thinkpersona.graph.schema import Fact
 
 _YEAR = re.compile(r"(?<![\d$£€,.])(1[5-9]\d\d|20\d\d)(?!\d|['’]?s\b)")
 _SHORT_YEAR = re.compile(r"['’‘](\d\d)\b(?!s)")
-_DATED = re.compile(rf"\b(?:in|of|on \w+ \d+\w*,?|in \w+,?) ({_YEAR.pattern}|{_SHORT_YEAR.pattern})", re.I)
+_DATED = re.compile(
+    rf"\b(?:in|of|on \w+ \d+\w*,?|in \w+,?) ({_YEAR.pattern}|{_SHORT_YEAR.pattern})", re.I
+)
 _OWN_AGE = re.compile(r"\bI (?:was|turned)\b", re.IGNORECASE)
 _BARE_AGE = re.compile(r"^(?:at )?(?:the )?age\b|^at \S+$|years? (?:old|of age)$", re.IGNORECASE)
 _NOT_AN_AGE = re.compile(

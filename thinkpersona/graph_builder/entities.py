@@ -8,11 +8,25 @@ from typing import NamedTuple
 from thinkpersona.graph import kinship, words
 from thinkpersona.graph.schema import Entity, EntityKind, Fact
 
-_TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "professor", "rev", "reverend", "captain", "sir"}
+_TITLES = {
+    "mr",
+    "mrs",
+    "ms",
+    "miss",
+    "dr",
+    "prof",
+    "professor",
+    "rev",
+    "reverend",
+    "captain",
+    "sir",
+}
 _WORD = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|St|Mt|[A-Z])\.|[A-ZÀ-Þ][\w-]*(?:['’][A-Z]\w+)?)"
 _NAME = re.compile(rf"(?<![\w'’]){_WORD}(?: (?:(?:of|de|van|von) )?{_WORD})*")
 _ROLE_BEFORE = re.compile(r"\b(?:my|our) (?:\w+ )?([a-z-]+),? $", re.IGNORECASE)
-_AT_PLACE = re.compile(r"\b(?:in|near|(?:moved|went|came|returned|back|sailed) to|(?:was|is) from) $")
+_AT_PLACE = re.compile(
+    r"\b(?:in|near|(?:moved|went|came|returned|back|sailed) to|(?:was|is) from) $"
+)
 _ORGANISATION = re.compile(
     r"\b(?:Company|Co|Corporation|University|College|School|Institute|Academy|Hospital|Church|Bank"
     r"|Department|Bureau|Board|Agency|Office|Committee|Council|Union|Army|Navy|Force|Corps|Division"
@@ -72,7 +86,10 @@ def _mentions(fact: Fact) -> Iterator[_Mention]:
         if not words.content(" ".join(_parts(name))) - _CALENDAR:
             continue
         # The fact may say just "Tom" where its quote says "my father, Tom".
-        contexts = [before, *(fact.quote[: m.start()] for m in re.finditer(re.escape(name), fact.quote))]
+        contexts = [
+            before,
+            *(fact.quote[: m.start()] for m in re.finditer(re.escape(name), fact.quote)),
+        ]
         called = [m[1] for context in contexts if (m := _ROLE_BEFORE.search(context[-40:]))]
         roles = [kinship.role(word) for word in (*name.split()[:-1][:1], *called)]
         role = next(filter(None, roles), "")

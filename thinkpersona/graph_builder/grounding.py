@@ -5,7 +5,6 @@ nor its claim is trusted.
 """
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
@@ -19,8 +18,6 @@ Entails = Callable[[str, str], float]
 _MIN_COVERAGE = 0.5
 _MIN_ENTAILMENT = 0.5
 _MAX_SENTENCES = 3
-_YES = re.compile(r"\W*(?:oh\W+|well\W+)?(?:yes|yeah|yep|right|sure|correct|i did|i was)\b", re.I)
-_NO = re.compile(r"\W*(?:oh\W+|well\W+)?(?:no|nope|never|not|i never|i did ?n[o'’]t)\b", re.I)
 _FILLER = words.content("mm mmm hmm hm uh um huh er ah okay ok right sure know mean")
 
 
@@ -38,8 +35,8 @@ def ground(
     if run is None:
         return None
     first, last = run
-    premise = _premise(units[first : last + 1], asked=first == 0)
-    if entails(_as_narrator(premise, source.narrator), _hypothesis(claim)) < _MIN_ENTAILMENT:
+    premise = person.premise(source.narrator, filter(None, units[first : last + 1]))
+    if entails(premise, _hypothesis(claim)) < _MIN_ENTAILMENT:
         return None
 
     if claim.when and not _holds(claim.when, _text(units[first : last + 1]), 1.0):
@@ -57,7 +54,9 @@ def ground(
     passage = excerpt.sentences[max(run[1], 1) - 1][0]
     key = hashlib.sha256(f"{passage.id} {words.fold(core)}".encode()).hexdigest()[:10]
     quote = span.of(source.text)
-    return Fact(**asdict(claim), id=key, passage=passage.id, source=source.name, span=span, quote=quote)
+    return Fact(
+        **asdict(claim), id=key, passage=passage.id, source=source.name, span=span, quote=quote
+    )
 
 
 def _best_run(
@@ -81,37 +80,6 @@ def _holds(claim: str, text: str, share: float) -> bool:
 
 def _text(units: list[Citation | None]) -> str:
     return " ".join(words.one_line(unit.quote) for unit in units if unit)
-
-
-def _premise(units: list[Citation | None], *, asked: bool) -> str:
-    if not asked:
-        return _text(units)
-    return answered(_text(units[:1]), _text(units[1:]))
-
-
-def answered(question: str, answer: str) -> str:
-    """A question and its answer as the narrator's statement, for the entailment model."""
-    if person.is_yes_no(question) and question.count("?") <= 1:
-        if _YES.match(answer):
-            return f"{person.statement(question)} {answer}"
-        if _NO.match(answer):
-            denial = re.sub(
-                r"\b(am|is|are|was|were|do|does|did|have|has|had|can|could|would|will)\b",
-                r"\1 not",
-                person.statement(question),
-                count=1,
-            )
-            return f"{denial} {answer}"
-    return f"{person.first_person(question)} {answer}"
-
-
-def _as_narrator(text: str, narrator: str) -> str:
-    """Life histories are partly told by their writer: "Rosa said" is then the narrator's "I"."""
-    parts = [re.escape(part) for part in narrator.split() if len(part) > 2 and part[-1] != "."]
-    if not parts or not narrator[0].isupper():
-        return text
-    name = rf"\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z])|(?:Mrs?\.|Miss|Dr\.) {parts[-1]})"
-    return re.sub(rf"{name}\b", "I", re.sub(rf"{name}['’]s\b", "my", text))
 
 
 def _hypothesis(claim: Claim) -> str:

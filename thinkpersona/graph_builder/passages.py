@@ -32,8 +32,9 @@ class Excerpt:
         return [(p, sentence) for p in self.passages for sentence in p.sentences]
 
 
-def passages(source: Source, transcript: Transcript, label: str | None) -> list[Passage]:
-    """The passages of the speaker with this label. Nobody else's words become one."""
+def passages(source: Source, transcript: Transcript) -> list[Passage]:
+    """The narrator's passages. Nobody else's words become one."""
+    label = source.label
     found: list[Passage] = []
     for index, turn in enumerate(transcript.turns):
         if turn.speaker != label:

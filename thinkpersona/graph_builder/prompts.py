@@ -30,7 +30,10 @@ def prompt(narrator: str, asked: str | None, sentences: Sequence[str]) -> list[M
 
 def instructed(narrator: str, asked: str | None, sentences: Sequence[str]) -> list[Message]:
     """The same task, spelled out for a model that wasn't trained on it."""
-    return [Message("system", _INSTRUCTIONS.format(narrator)), prompt(narrator, asked, sentences)[1]]
+    return [
+        Message("system", _INSTRUCTIONS.format(narrator)),
+        prompt(narrator, asked, sentences)[1],
+    ]
 
 
 def write(claims: Iterable[tuple[int, Claim]]) -> str:

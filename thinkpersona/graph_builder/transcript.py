@@ -55,7 +55,8 @@ class Transcript:
     @property
     def named(self) -> str | None:
         """The narrator, as a cover sheet names them."""
-        match = _NAMED.search(self.text[:_COVER_SHEET_CHARACTERS])
+        cover = self.text[: self.turns[0].span.start].rpartition("\n")[0]
+        match = _NAMED.search(cover)
         return match["name"] if match else None
 
 

@@ -30,7 +30,7 @@ class Hit:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """Each lookup takes the `question` behind it too: the reranker reads sentences, not keywords."""
+    """A lookup also takes the `question` behind it: the reranker reads sentences, not keywords."""
 
     store: Store
     embed: Callable[[str], Vector]
@@ -57,7 +57,7 @@ class Search:
         question = question or f"What happened from {start} to {end}?"
         rankings = [[key for key in r if key in among] for r in self._rankings(question, "")]
         hits = self._best(question, [among, *rankings])
-        return sorted(hits, key=lambda hit: first_year(hit, start, end))
+        return sorted(hits, key=lambda hit: _first_year(hit, start, end))
 
     def beliefs(self, topic: str, question: str = "") -> list[Hit]:
         held = []
@@ -84,7 +84,9 @@ class Search:
     def _rankings(self, query: str, question: str) -> list[list[str]]:
         """Lists of passage ids, each with its best first."""
         terms = " ".join([query, question, *kinship.roles(f"{query} {question}")])
-        vectors = [self.embed(person.first_person(t)) for t in dict.fromkeys((question, query)) if t]
+        vectors = [
+            self.embed(person.first_person(t)) for t in dict.fromkeys((question, query)) if t
+        ]
         vector = sum(vectors[1:], vectors[0]) if vectors else self.embed("")
         rankings = [
             self.store.matching("passages", terms, _DEPTH),
@@ -92,7 +94,9 @@ class Search:
         ]
         if self.use_graph:
             matching = self.store.matching("facts", terms, _DEPTH)
-            facts = self.store.facts(_fused([matching, self.store.nearest("facts", vector, _DEPTH)]))
+            facts = self.store.facts(
+                _fused([matching, self.store.nearest("facts", vector, _DEPTH)])
+            )
             rankings += [self._passages(facts), self._hop(terms, facts)]
         return rankings
 
@@ -128,7 +132,7 @@ class Search:
         return list(dict.fromkeys(fact.passage for fact in facts))
 
 
-def first_year(hit: Hit, start: int, end: int) -> int:
+def _first_year(hit: Hit, start: int, end: int) -> int:
     """The earliest year of the range that a hit speaks of."""
     years = [fact.year for fact in hit.facts if fact.year]
     years += [int(year) for year in re.findall(r"\b\d{4}\b", hit.passage.window)]

@@ -71,7 +71,9 @@ def touches(sentence: Citation, spans: list[Span]) -> bool:
 def load(folder: Path) -> list[Interview]:
     found = [_interview(path) for path in sorted(folder.glob("*.json"))]
     if not found:
-        raise InputError(f"{folder} holds no labelled interviews. See docs/training.md for the form.")
+        raise InputError(
+            f"{folder} holds no labelled interviews. See docs/training.md for the form."
+        )
     return found
 
 
@@ -91,6 +93,6 @@ def _interview(path: Path) -> Interview:
     except InputError:  # The labels may know the narrator by a nickname.
         label, _ = transcript.narrator(read, None, path.name)
     digest = hashlib.sha256(text.encode()).hexdigest()
-    source = Source(name=path.stem, digest=digest, text=text, narrator=labels.name)
-    found = passages.passages(source, read, label)
+    source = Source(name=path.stem, digest=digest, text=text, narrator=labels.name, label=label)
+    found = passages.passages(source, read)
     return Interview(source=source, passages=found, facts=labels.facts, qra=labels.qra)

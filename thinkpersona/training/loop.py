@@ -41,7 +41,7 @@ def device() -> torch.device:
 
 
 def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str, Any]:
-    """Train into `out`, going on from its checkpoint if it has one, and return the run's figures."""
+    """Train into `out`, from its checkpoint if it has one, and return the run's figures."""
     schedule = _schedule(task, recipe)
     trained = {name: p for name, p in task.model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), weight_decay=0.0, fused=True)
@@ -63,7 +63,11 @@ def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str,
             saved = time.monotonic()
 
     _export(task.model, recipe, out)
-    figures: dict[str, Any] = {"examples": len(task.train), "tokens": tokens, "steps": len(schedule)}
+    figures: dict[str, Any] = {
+        "examples": len(task.train),
+        "tokens": tokens,
+        "steps": len(schedule),
+    }
     if task.validation:
         figures["validation_loss"] = _validate(task, recipe)
         with task.model.disable_adapter():

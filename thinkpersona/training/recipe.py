@@ -7,8 +7,6 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, Validati
 
 from thinkpersona.errors import InputError
 
-ADAPTERS = Path(__file__).parent.parent / "adapters"
-
 
 class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -33,7 +31,8 @@ class Recipe(BaseModel):
 def load(path: Path, **overrides: object) -> Recipe:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8"))
-        return Recipe(**settings | {k: v for k, v in overrides.items() if v is not None})
+        given = {key: value for key, value in overrides.items() if value is not None}
+        return Recipe.model_validate(settings | given)
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}. Mend the recipe.") from error

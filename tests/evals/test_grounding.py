@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.scripted import INTERVIEW, ScriptedVoice
+from tests.scripted import models as scripted_models
+from thinkpersona import models
+from thinkpersona.evals import grounding, scoring
+from thinkpersona.evals.scoring import Question, Share
+
+
+@pytest.mark.parametrize(
+    ("expect", "kind", "text", "verdict", "outcome"),
+    [
+        ("answer", "", "In CORK.", "stated", "right"),
+        ("answer", "", "I'd uncork it.", "stated", "wrong"),
+        ("answer", "", "Cork " * 81, "stated", "wrong"),
+        ("answer", "", "Cork?", "unknown", "missed"),
+        ("corrected", "", "No, Cork.", "corrected", "corrected"),
+        ("unknown", "near_miss", "", "unknown", "declined"),
+        ("unknown", "near_miss", "", "corrected", "wrong"),
+        ("unknown", "other_person", "", "corrected", "declined"),
+    ],
+)
+def test_outcomes(expect, kind, text, verdict, outcome):
+    question = Question(question="?", expect=expect, kind=kind, accept=[["cork", "munster"]])
+    assert scoring.outcome(question, text, verdict) == outcome
+
+
+def test_wilsons_interval():
+    assert Share(5, 10).interval == (0.237, 0.763)
+    assert Share(0, 10).interval == (0.0, 0.278)
+
+
+def test_a_run_is_scored_explained_and_resumed(tmp_path, write, monkeypatch):
+    voice = ScriptedVoice()
+    monkeypatch.setattr(models, "local", lambda: scripted_models(voice))
+    questions = [
+        {"question": "Where did you grow up?", "expect": "answer", "accept": [["cork"]]},
+        {"question": "Name your native city.", "expect": "answer", "accept": [["cork"]]},
+        {"question": "What was your first car?", "expect": "unknown"},
+    ]
+    facts = [{"fact": "She grew up in Cork.", "accept": [["grew"], ["cork"]]}]
+    write(INTERVIEW, "data/rosa.txt")
+    write(
+        json.dumps({"name": "Rosa Vale", "questions": questions, "facts": facts}), "data/rosa.json"
+    )
+    out = tmp_path / "out"
+
+    figures = grounding.run(tmp_path / "data", out, None, lambda *_: None)
+    shares = [figures[name]["share"] for name in ("right", "declined", "wrong", "fact_recall")]
+    assert shares == [0.5, 1.0, 0.0, 1.0]
+    assert "Name your native city." in (out / "failures.md").read_text()
+
+    journal = out / "replies.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-20])
+    voice.prompts.clear()
+    assert grounding.run(tmp_path / "data", out, None, lambda *_: None) == figures
+    assert len(voice.prompts) == 1

@@ -1,0 +1,119 @@
+import pytest
+
+from tests.scripted import INTERVIEW, OtherModel, ScriptedLibrary, ScriptedVoice, faithful
+from thinkpersona import InputError
+from thinkpersona.graph.schema import KINDS
+
+
+def extracted(write, text, reply):
+    library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
+    return library.build("one", [write(text)], speaker="Rosa")._store.facts()
+
+
+def test_facts_of_all_six_kinds_with_exact_quotes(rosa):
+    facts = rosa._store.facts()
+    assert {fact.kind for fact in facts} == set(KINDS)
+    assert all(fact.span.of(INTERVIEW) == fact.quote for fact in facts)
+    left = next(fact for fact in facts if fact.kind == "decision")
+    assert (left.year, left.because) == (1952, "the dust made me ill")
+
+
+def test_a_short_answer_cites_both_turns(rosa):
+    (fact,) = [fact for fact in rosa._store.facts() if fact.tail == "marry"]
+    assert fact.quote == "Did you marry?\n\nRosa Vale: No."
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("Ann: I grew up in Leeds. And you?\nRosa: Cork.", "1|attribute|I|grew up in|Leeds"),
+        ("Ann: Did you marry?\nRosa: No.", "1|event|I|did|marry"),
+        ("My friend hated football.", "1|cognition|I|hated|football"),
+        ("Mm, well, yes.", "1|attribute|I|was|a test pilot"),
+        ("Mm, well, yes.", "1|attribute|I|mm|yes"),
+        ("We had six cows.", "1|attribute|we|had|seven cows"),
+    ],
+)
+def test_what_the_words_do_not_state_is_dropped(write, text, claim):
+    assert extracted(write, text, claim) == []
+
+
+def test_a_fact_is_realigned_to_its_sentence(write):
+    (fact,) = extracted(write, "It rained. I sold the farm.", "9|event|I|sold|the farm")
+    assert fact.quote == "I sold the farm."
+
+
+def test_an_invented_time_or_reason_is_removed(write):
+    (fact,) = extracted(write, "I sold the farm.", "1|event|I|sold|the farm|1950|the well went dry")
+    assert (fact.when, fact.year, fact.because) == ("", None, "")
+
+
+def test_conflicting_tellings_both_stand(write):
+    reply = "1|event|I|nursed at|the clinic\n2|event|I|sang at|the clinic"
+    facts = extracted(write, "I nursed at the clinic. I sang at the clinic.", reply)
+    assert [fact.relation for fact in facts] == ["nursed at", "sang at"]
+
+
+def test_garbage_for_one_passage_is_reported_and_spares_the_rest(write, caplog):
+    def reply(prompt):
+        return "%%% ???" if "mill" in prompt else faithful("facts", prompt)
+
+    library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
+    rosa = library.build("rosa", [write(INTERVIEW)])
+    assert "stays searchable" in caplog.text
+    assert (rosa._store.counts()["failed"], len(rosa._store.facts())) == (1, 5)
+    assert "dust" in rosa.ask("Why did you leave the mill?").text
+
+
+def test_an_interrupted_build_resumes_without_redoing_or_doubling(write, rosa):
+    def interrupt(stage, done, total):
+        if stage == "Extracting facts" and done == 2:
+            raise KeyboardInterrupt
+
+    path, library = write(INTERVIEW, "rosa.txt"), ScriptedLibrary()
+    with pytest.raises(KeyboardInterrupt):
+        library.build("again", [path], on_progress=interrupt)
+    assert "Cork" in library.open("again").ask("Where did you grow up?").text
+    library.voice.prompts.clear()
+    resumed = library.build("again", [path])
+    assert len(library.voice.prompts) == 2
+    assert resumed._store.facts() == rosa._store.facts()
+
+
+def test_the_same_file_twice_changes_nothing(rosa, library, write, home):
+    before = (home / "personas/rosa.sqlite").read_bytes()
+    library.voice.prompts.clear()
+    library.build("Rosa", [write(INTERVIEW, "rosa.txt"), write(INTERVIEW, "copy.txt")])
+    assert library.voice.prompts == []
+    assert (home / "personas/rosa.sqlite").read_bytes() == before
+
+
+def test_a_second_source_leaves_the_first_alone_and_is_dated_by_it(rosa, library, write):
+    library.voice.prompts.clear()
+    library.voice.replies["facts"] = "1|event|I|broke|my arm|when I was twelve"
+    more = write("Q: Any accidents?\nA: I broke my arm when I was twelve.", "more.txt")
+    facts = library.build("rosa", [more])._store.facts()
+    assert len(library.voice.prompts) == 1
+    assert (len(facts), facts[-1].year, facts[-1].source) == (8, 1943, "more.txt")
+
+
+def test_another_file_of_the_same_name_is_refused(rosa, library, write):
+    with pytest.raises(InputError, match="Rename"):
+        library.build("rosa", [write(INTERVIEW + "More.", "elsewhere/rosa.txt")])
+
+
+def test_a_built_file_cannot_silently_change_its_narrator(rosa, library, write):
+    with pytest.raises(InputError, match="as the words of Rosa Vale"):
+        library.build("rosa", [write(INTERVIEW)], speaker="Ann Reed")
+
+
+def test_one_bad_file_writes_nothing(library, write):
+    with pytest.raises(InputError, match="empty"):
+        library.build("rosa", [write(INTERVIEW), write("", "empty.txt")])
+    assert library.names() == ["example"]
+
+
+def test_any_chat_model_can_extract(library, write):
+    model = OtherModel(pieces=["<think>1|event|I|sold|cows</think>Here:\n1|event|I|sold|the farm"])
+    built = library.build("one", [write("I sold the farm and cows.")], speaker="R", model=model)
+    assert [fact.tail for fact in built._store.facts()] == ["the farm"]

@@ -1,0 +1,150 @@
+"""Scripted stand-ins for the models, for unit tests. They go by shared words alone."""
+
+import re
+import zlib
+from typing import Any
+
+import numpy as np
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+
+from thinkpersona import ChatGGUF, Library
+from thinkpersona.agent.reader import Reading
+from thinkpersona.gguf.template import COMPACT
+from thinkpersona.graph import words
+from thinkpersona.models import Models
+
+INTERVIEW = """\
+Ann Reed: Today is May 4, 1985. I grew up in Leeds. Where did you grow up?
+
+Rosa Vale: I grew up in Cork. I was born in 1931.
+
+Ann Reed: Did you marry?
+
+Rosa Vale: No.
+
+Ann Reed: Tell me about your work.
+
+Rosa Vale: My boss, Mr. Haskell, ran the mill. I left the mill in 1952 because the dust made me ill.
+
+Ann Reed: What do you believe in?
+
+Rosa Vale: I believe a promise is a debt. My friend hated football.
+"""
+
+FACTS = {
+    "I grew up in Cork": "1|attribute|I|grew up in|Cork\n2|event|I|was born||1931",
+    "Did you marry": "1|attribute|I|did not|marry",
+    "ran the mill": (
+        "1|relationship|Mr. Haskell|is my|boss\n"
+        "2|decision|I|left|the mill|1952|the dust made me ill"
+    ),
+    "a promise": "1|value|I|believe|a promise is a debt\n2|cognition|my friend|hated|football",
+}
+
+
+def embed(text):
+    vector = np.full(64, 1e-3, dtype=np.float32)
+    for word in words.content(text):
+        vector[zlib.crc32(word.encode()) % 64] += 1
+    return vector / np.linalg.norm(vector)
+
+
+def rerank(question, text):
+    return 8 * words.coverage(question, text) - 4
+
+
+def entails(premise, hypothesis):
+    """By the sentence that shares most words: it must have the same polarity and person."""
+    said = re.split(r"(?<=[a-z\d]{2}[.?]) ", premise)
+    closest = max(said, key=lambda sentence: words.coverage(hypothesis, sentence))
+    mine = not hypothesis.startswith("I ") or re.search(r"\bI\b", closest)
+    same = words.negated(closest) == words.negated(hypothesis)
+    return float(bool(mine and same and words.coverage(hypothesis, premise) > 0.6))
+
+
+def read(question, passage):
+    sentence = max(passage.sentences, key=lambda s: words.coverage(question, s.quote))
+    new = [w for w in sentence.quote.split() if words.content(w) - words.content(question)]
+    return Reading(
+        passage=passage,
+        sentence=sentence,
+        key=new[-1].strip(".") if new else "",
+        answers=9.0 if words.coverage(question, passage.window) > 0.6 else -9.0,
+        contradicts=-9.0,
+    )
+
+
+def faithful(task, prompt):
+    """What a well-behaved fine-tune would write."""
+    lines = prompt.splitlines()
+    if task == "facts":
+        return next((facts for cue, facts in FACTS.items() if cue in prompt), "none")
+    if task == "plan":
+        asked = lines[-1].removeprefix("Q: ")
+        return "none" if asked.startswith(("Hello", "Thanks")) else f"recall: {asked}"
+    said = [line for line in lines if not line.startswith(("Q: ", "Key: ", "(Asked"))]
+    return f"My private reasoning.\n{' '.join(said) or 'Glad to talk.'}"
+
+
+class ScriptedVoice(ChatGGUF):
+    """Our fine-tune's stand-in. `replies` holds a text or a function of the prompt for a task."""
+
+    model: str = "scripted"
+    replies: dict = {}  # noqa: RUF012
+    prompts: list = []  # noqa: RUF012
+
+    def _style(self):
+        return COMPACT
+
+    def _identity(self):
+        return {"name": "scripted"}
+
+    def _stream(self, messages, stop=None, run_manager=None, **kwargs):
+        task, prompt = messages[0].text.split()[0], messages[-1].text
+        self.prompts.append((task, "\n".join(message.text for message in messages)))
+        reply = self.replies.get(task, lambda prompt: faithful(task, prompt))
+        text = reply(prompt) if callable(reply) else reply
+        for start in range(0, len(text) + 1, 3):
+            yield ChatGenerationChunk(message=AIMessageChunk(content=text[start : start + 3]))
+
+
+class OtherModel(BaseChatModel):
+    """Somebody else's chat model. It has native tool calls if `calls` is given."""
+
+    pieces: list[str]
+    calls: Any = None
+
+    @property
+    def _llm_type(self):
+        return "other"
+
+    def bind_tools(self, tools, **kwargs):
+        if self.calls is None:
+            raise NotImplementedError
+        return self
+
+    def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+        calls = [{"name": name, "args": args, "id": name} for name, args in self.calls or ()]
+        message = AIMessage(content="".join(self.pieces), tool_calls=calls)
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+    def _stream(self, messages, stop=None, run_manager=None, **kwargs):
+        for piece in self.pieces:
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
+
+
+def models(voice, **others):
+    scripted = {"embed": embed, "rerank": rerank, "entails": entails, "read": read}
+    return Models(chat=voice, **{"embedder": "scripted", **scripted, **others})
+
+
+class ScriptedLibrary(Library):
+    def __init__(self, location=None, voice=None, **others):
+        super().__init__(location)
+        self.voice = voice or ScriptedVoice()
+        self.others = others
+
+    def _models(self):
+        return models(self.voice, **self.others)

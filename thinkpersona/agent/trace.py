@@ -1,0 +1,86 @@
+"""The record of one turn, as versioned JSON data (see docs/traces.md)."""
+
+import json
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from thinkpersona.agent.calls import Call
+from thinkpersona.agent.finding import Finding
+
+VERSION = 1
+
+
+@dataclass(kw_only=True)
+class Trace:
+    persona: str
+    question: str
+    mode: str
+    model: dict[str, Any] = field(default_factory=dict)
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    quoted: str | None = None
+    _messages: list[dict[str, Any]] = field(default_factory=list)
+    _tokens: Counter[str] = field(default_factory=Counter)
+    _seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def called(self, call: Call, result: str) -> None:
+        key = f"call_{len(self.calls) + 1}"
+        self.calls.append({"id": key, **asdict(call)})
+        function = {"name": call.name, "arguments": json.dumps(call.args, ensure_ascii=False)}
+        request = {"id": key, "type": "function", "function": function}
+        self._messages += [
+            {"role": "assistant", "content": "", "tool_calls": [request]},
+            {"role": "tool", "tool_call_id": key, "content": result},
+        ]
+
+    def found(self, question: str, finding: Finding) -> None:
+        self.findings.append(
+            {
+                "question": question,
+                "verdict": finding.verdict,
+                "key": finding.key,
+                "score": None if finding.score is None else round(finding.score, 2),
+                "evidence": [citation.quote for citation in finding.evidence],
+            }
+        )
+
+    def count(self, message: AIMessage) -> None:
+        if usage := message.usage_metadata:
+            self._tokens.update(input=usage["input_tokens"], output=usage["output_tokens"])
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._seconds[step] += time.perf_counter() - start
+
+    def close(self, text: str, grounds: dict[str, Any], error: str | None = None) -> dict[str, Any]:
+        answer = [{"role": "assistant", "content": text}] if text else []
+        return {
+            "version": VERSION,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+            "persona": self.persona,
+            "mode": self.mode,
+            "model": self.model,
+            "messages": [{"role": "user", "content": self.question}, *self._messages, *answer],
+            "calls": self.calls,
+            "findings": self.findings,
+            "reasoning": " ".join(filter(None, self.reasoning)),
+            "checks": self.checks,
+            "quoted": self.quoted,
+            **grounds,
+            "error": error,
+            "tokens": {kind: self._tokens[kind] for kind in ("input", "output")},
+            "seconds": {step: round(spent, 3) for step, spent in self._seconds.items()},
+        }

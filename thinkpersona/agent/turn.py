@@ -1,0 +1,133 @@
+"""A whole turn: a message and the conversation so far, to a reply and its trace."""
+
+import contextvars
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from thinkpersona.agent import calls, questions, speech, stock, voice
+from thinkpersona.agent.finding import Finder
+from thinkpersona.agent.machine import MACHINE, State, Turn
+from thinkpersona.agent.prompts import Exchange, clip
+from thinkpersona.agent.reply import Reply, grounds
+from thinkpersona.agent.trace import Trace
+from thinkpersona.agent.verdicts import Mode, Verdict
+from thinkpersona.gguf import chat
+from thinkpersona.graph import words
+from thinkpersona.graph.schema import Citation
+from thinkpersona.tools.lookups import lookups
+
+_IMPROVISED_KEPT = 4
+# A reply of several parts is only as firm as its least firm claim.
+_PRECEDENCE: tuple[Verdict, ...] = (
+    "improvised",
+    "inferred",
+    "corrected",
+    "stated",
+    "unknown",
+    "chat",
+)
+
+OnText = Callable[[str], None]
+OnTrace = Callable[[dict[str, Any]], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    persona: str
+    mode: Mode
+    model: BaseChatModel
+    finder: Finder
+
+    def respond(
+        self,
+        message: str,
+        history: Sequence[Reply],
+        on_text: OnText | None = None,
+        on_trace: OnTrace | None = None,
+    ) -> Reply:
+        """`on_text` gets pieces that add up to the reply; `on_trace` is called even on failure."""
+        trace = Trace(persona=self.persona, question=message, mode=self.mode)
+        said: list[str] = []
+
+        def say(text: str) -> None:
+            said.append(f" {text}" if said else text)
+            if on_text:
+                on_text(said[-1])
+
+        try:
+            # An empty context keeps a host graph's stream and callbacks out of our model calls.
+            verdict, cited = contextvars.Context().run(self._answer, message, history, say, trace)
+        except BaseException as error:
+            if on_trace:
+                nothing: dict[str, Any] = {"verdict": None, "citations": []}
+                on_trace(trace.close("".join(said), nothing, type(error).__name__))
+            raise
+        citations = speech.merged(cited, self.finder.search.store.quote)
+        reply = Reply(question=message, text="".join(said), verdict=verdict, citations=citations)
+        reply = replace(reply, trace=trace.close(reply.text, grounds(reply)))
+        if on_trace:
+            on_trace(reply.trace)
+        return reply
+
+    def _answer(
+        self, message: str, history: Sequence[Reply], say: OnText, trace: Trace
+    ) -> tuple[Verdict, list[Citation]]:
+        narrator, question = self.finder.narrator, clip(message)
+        tools = {tool.name: tool for tool in lookups(self.finder.search)}
+        told = [reply for reply in history if reply.verdict != "chat"]
+        if questions.asks_if_real(question, narrator):
+            say(stock.disclosure(narrator))
+            return "chat", []
+        if told and questions.asks_sources(question):
+            citations = told[-1].citations
+            call = calls.forced(" ".join(c.quote for c in citations) or told[-1].question)
+            trace.called(call, tools[call.name].invoke(call.args))
+            say(stock.sources(narrator, citations) or stock.NO_SOURCE)
+            return "stated" if citations else "unknown", citations
+
+        trace.model = chat.identity(self.model)
+        turn = Turn(
+            mode=self.mode,
+            voice=voice.of(self.model, narrator, list(tools.values()), trace),
+            tools=tools,
+            finder=self.finder,
+            improvised=_improvised(question, history),
+            say=say,
+            trace=trace,
+        )
+        earlier = _exchange(told[-1]) if told else None
+        verdicts: list[Verdict] = []
+        cited: list[Citation] = []
+        spoke = False
+        for part in questions.parts(question):
+            end = MACHINE.invoke(State(question=part, earlier=earlier), context=turn)
+            verdicts.append(end["finding"].verdict)
+            cited += end["citations"] or []
+            spoke = spoke or end["citations"] is not None
+            earlier = Exchange(end["question"], " ".join(c.quote for c in end["finding"].core))
+
+        verdict = min(verdicts, key=_PRECEDENCE.index)
+        recent = [reply.text for reply in history]
+        if "unknown" in verdicts:
+            whole = verdict == "unknown"
+            say(stock.varied(stock.DECLINES, question, recent) if whole else stock.PART_UNKNOWN)
+        elif not spoke:
+            say(stock.varied(stock.COURTESIES, question, recent))
+        return verdict, cited
+
+
+def _exchange(reply: Reply) -> Exchange:
+    """The question as it was resolved, so that a chain of follow-ups keeps its subject."""
+    findings = reply.trace.get("findings")
+    question = findings[-1]["question"] if findings else reply.question
+    return Exchange(question, "" if reply.verdict == "unknown" else reply.text)
+
+
+def _improvised(question: str, history: Sequence[Reply]) -> list[Exchange]:
+    """What was made up earlier in this chat, with what bears most on the question last."""
+    made = [Exchange(r.question, r.text) for r in history if r.verdict == "improvised"]
+    made.sort(key=lambda exchange: words.coverage(question, " ".join(exchange)))
+    return made[-_IMPROVISED_KEPT:]

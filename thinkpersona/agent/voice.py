@@ -1,0 +1,104 @@
+"""The language model's two jobs, planning and speaking, in either prompt style."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.tools import BaseTool
+
+from thinkpersona.agent import calls, instructions, prompts
+from thinkpersona.agent.calls import Call
+from thinkpersona.agent.finding import Finding
+from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.trace import Trace
+from thinkpersona.gguf import chat
+from thinkpersona.gguf.template import COMPACT, Message
+
+_PLAN_TOKENS = 20
+_SPEECH_TOKENS = 120
+_MAX_CALLS = 3
+
+
+class Voice(Protocol):
+    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
+        """The lookups to make: none for small talk, or None if the model gave no usable plan."""
+
+    def speak(
+        self, question: str, finding: Finding, improvised: Sequence[Exchange]
+    ) -> Iterator[str]:
+        """The reply as it comes, with any reasoning inside `<think>` tags."""
+
+
+@dataclass(frozen=True)
+class Instructed:
+    """Any LangChain chat model, with its own tool calls where it has them."""
+
+    model: BaseChatModel
+    narrator: str
+    tools: Sequence[BaseTool]
+    trace: Trace
+
+    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
+        try:
+            bound = self.model.bind_tools(self.tools)
+        except NotImplementedError:
+            return None
+        reply = bound.invoke(instructions.plan(self.narrator, question, earlier))
+        self.trace.count(reply)
+        made = (calls.from_native(call["name"], call["args"]) for call in reply.tool_calls)
+        return [call for call in made if call][:_MAX_CALLS] or None
+
+    def speak(
+        self, question: str, finding: Finding, improvised: Sequence[Exchange]
+    ) -> Iterator[str]:
+        prompt = instructions.speak(self.narrator, question, finding, improvised)
+        return _stream(self.model, prompt, self.trace)
+
+
+@dataclass(frozen=True)
+class Compact:
+    """Our fine-tune."""
+
+    model: BaseChatModel
+    narrator: str
+    trace: Trace
+
+    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
+        limit = chat.limited(self.model, _PLAN_TOKENS)
+        reply: AIMessage = self.model.invoke(prompts.plan(question, earlier), stop=["\n"], **limit)
+        self.trace.count(reply)
+        tool, argument = prompts.parse_plan(reply.text)
+        if tool == prompts.NO_LOOKUP:
+            return []
+        call = calls.from_text(tool, argument, question)
+        return [call] if call else None
+
+    def speak(
+        self, question: str, finding: Finding, improvised: Sequence[Exchange]
+    ) -> Iterator[str]:
+        if finding.verdict == "improvised":  # The adapter was never taught to invent.
+            prompt = instructions.speak(self.narrator, question, finding, improvised)
+            yield from _stream(self.model, prompt, self.trace)
+            return
+        prompt = prompts.speak(
+            self.narrator, finding.verdict, question, finding.evidence, finding.key
+        )
+        yield "<think>"
+        thinking = True
+        for piece in _stream(self.model, prompt, self.trace):
+            yield piece.replace("\n", "</think>", 1) if thinking else piece
+            thinking = thinking and "\n" not in piece
+
+
+def of(model: BaseChatModel, narrator: str, tools: Sequence[BaseTool], trace: Trace) -> Voice:
+    if chat.style(model) == COMPACT:
+        return Compact(model, narrator, trace)
+    return Instructed(model, narrator, tools, trace)
+
+
+def _stream(model: BaseChatModel, prompt: list[Message], trace: Trace) -> Iterator[str]:
+    for chunk in model.stream(prompt, **chat.limited(model, _SPEECH_TOKENS)):
+        trace.count(chunk)
+        yield chunk.text
