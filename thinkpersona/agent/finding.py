@@ -71,7 +71,8 @@ class Finder:
         passage, sentence = reading.passage, reading.sentence
         around = tuple(filter(None, (passage.lead, *_told(passage))))
         corrects = reading.contradicts > _CORRECTS
-        if not corrects and not self._same_subject(question, passage):
+        fits = questions.could_answer(question, sentence.quote)
+        if not corrects and not (fits and self._same_subject(question, passage)):
             return None
         evidence = _near(sentence, around, self.narrator)
         if person.is_yes_no(question) and not corrects:

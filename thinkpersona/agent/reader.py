@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_TOKENS = 256
 _MAX_KEY_TOKENS = 24
 _MAX_QUESTION = 300
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 class Window(NamedTuple):
@@ -44,15 +45,11 @@ Read = Callable[[str, Passage], Reading]
 def window(question: str, passage: Passage) -> Window:
     """Shared by training and inference."""
     context = ""
-    if set(words.tokens(passage.window)) & {
-        t for t in words.content(passage.speaker) if len(t) > 2
-    }:
-        context = f"I am {passage.speaker}. "  # A writer may tell of the narrator by name.
     if passage.asked:
         context += f"{person.first_person(passage.asked.quote)[-_MAX_QUESTION:]} "
     placed = []
     for sentence in filter(None, (passage.lead, *passage.sentences)):
-        said = words.one_line(sentence.quote).replace("’", "'").replace("“", '"').replace("”", '"')
+        said = person.as_self(words.one_line(sentence.quote), passage.speaker).translate(_STRAIGHT)
         placed.append((Span(len(context), len(context) + len(said)), sentence))
         context += f"{said} "
     asked = person.first_person(question)[-_MAX_QUESTION:]

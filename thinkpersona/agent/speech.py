@@ -1,6 +1,5 @@
 """Reason and speak, then check: a finding becomes released text, a sentence at a time."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,7 +12,6 @@ from thinkpersona.graph.schema import Citation, Span
 
 _MAX_WORDS = 70
 _KEY_COVERAGE = 0.6
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|us)\b")
 
 
 def deliver(
@@ -62,8 +60,7 @@ def own_words(narrator: str, core: Sequence[Citation]) -> str:
         said = said.strip('"“”')
     if asked and len(said.split()) < 8 and len(words.content(said)) < 2:
         return f"I was asked, “{words.one_line(asked[0])}” and I said, “{said}”"
-    plain = replace(core[-1], quote=said, speaker=narrator)
-    if not _FIRST_PERSON.search(said) and person.premise(narrator, [plain]) != said:
+    if person.as_self(said, narrator) != said:
         return f"As it was written down: “{said}”"
     return said
 

@@ -101,17 +101,18 @@ def premise(narrator: str, evidence: Iterable[Citation]) -> str:
             said.append(statement(question, denied=bool(_NO.match(text))))
         elif question.endswith("?") and not is_yes_no(question):
             said.append(first_person(question))
-        said.append(_as_self(text, narrator))
+        said.append(as_self(text, narrator))
         question = ""
     return " ".join(said)
 
 
-def _as_self(text: str, narrator: str) -> str:
+def as_self(text: str, narrator: str) -> str:
     """Life histories are partly told by their writer: "Rosa said" is then the narrator's "I"."""
     parts = [re.escape(part) for part in narrator.split() if len(part) > 2 and part[-1] != "."]
     if not parts or not narrator[0].isupper():
         return text
-    name = rf"\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z]))"
-    if re.search(r"\b(?:I|my)\b", text) and '"' not in text and "“" not in text:
-        return text  # In the narrator's own words, the name is a namesake's.
+    # In the narrator's own words, or next to another name or a comma, it may be a namesake.
+    if re.search(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b", text):
+        return text
+    name = rf"(?<![\"“])(?<!named )(?<!called )\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z]|,))"
     return re.sub(rf"{name}\b", "I", re.sub(rf"{name}['’]s\b", "my", text))

@@ -95,7 +95,8 @@ def _rows(
             gold = _gold(interview, qra)
             others = [passage for passage in found if passage not in gold]
             if qra.verdict in ("stated", "corrected"):
-                yield from (_row(tokenizer, qra, p, answers=True) for p in gold[:1])
+                telling = [p for p in gold if gold[p] >= 0.7 * max(gold.values())]
+                yield from (_row(tokenizer, qra, p, answers=True) for p in telling[:2])
             else:
                 others = (
                     found  # An inference's evidence is near the question, but doesn't answer it.
@@ -106,16 +107,15 @@ def _rows(
         store.close()
 
 
-def _gold(interview: Interview, qra: Qra) -> list[Passage]:
-    """The passages that show any evidence, with the one that holds most of the answer first."""
-    new = words.content(qra.answer) - words.content(qra.question)
+def _gold(interview: Interview, qra: Qra) -> dict[Passage, int]:
+    """The passages that show any evidence, and how much of the answer each holds; most first."""
+    wanted = words.content(f"{qra.standalone} {qra.answer}")
     held = {}
     for passage in interview.passages:
         shown = filter(None, (passage.lead, *passage.sentences))
-        if marked := [s for s in shown if labelled.touches(s, qra.spans)]:
-            said = words.content(" ".join(sentence.quote for sentence in marked))
-            held[passage] = len(new & said), len(words.content(qra.standalone) & said)
-    return sorted(held, key=lambda passage: -sum(held[passage]))
+        if marked := [s.quote for s in shown if labelled.touches(s, qra.spans)]:
+            held[passage] = len(wanted & words.content(" ".join(marked)))
+    return dict(sorted(held.items(), key=lambda item: -item[1]))
 
 
 def _row(tokenizer: Tokenizer, qra: Qra, passage: Passage, *, answers: bool) -> Row:
