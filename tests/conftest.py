@@ -7,9 +7,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--neo4j-classpath", help="A file that holds the Neo4j server's classpath.")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("THINKPERSONA_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("THINKPERSONA_STORE", raising=False)
     return tmp_path / "home"
 
 

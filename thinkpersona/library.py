@@ -1,23 +1,27 @@
-"""The folder of personas."""
+"""The personas, in a folder or on a Neo4j server."""
 
+import hashlib
 import os
 import re
+import shutil
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
 
-from thinkpersona.errors import InputError, RunError
-from thinkpersona.graph.schema import Source
-from thinkpersona.graph.store import Store
+from thinkpersona.chats import Chats
+from thinkpersona.errors import InputError
+from thinkpersona.graph.sqlite import Folder
+from thinkpersona.graph.store import Shelf, Store, check_embedder
 from thinkpersona.persona import Persona
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-    from thinkpersona.graph_builder.builder import Document
     from thinkpersona.models import Models
 
 __all__ = ["Library"]
@@ -28,33 +32,31 @@ _NAME = re.compile(r"[^\W_](?:[\w .-]{0,62}[^\W_])?")
 
 
 class Library:
-    """Personas, each in a SQLite file of its own.
+    """`location` is a folder, with a SQLite file a persona, or a `neo4j://` URL.
 
-    `location` is their folder: by default `THINKPERSONA_HOME`, or else the user's data folder.
+    By default it is `THINKPERSONA_STORE`, then `THINKPERSONA_HOME`, then the user's data folder.
     """
 
     def __init__(self, location: str | Path | None = None) -> None:
-        chosen = location or os.environ.get("THINKPERSONA_HOME")
-        if "://" in str(chosen):
-            raise InputError("A library is a folder; servers aren't supported. Give a path.")
-        self._home = Path(chosen or platformdirs.user_data_path("thinkpersona")).expanduser()
+        chosen = str(location or os.environ.get("THINKPERSONA_STORE", ""))
+        self._url = chosen if "://" in chosen else None
+        folder = ("" if self._url else chosen) or os.environ.get("THINKPERSONA_HOME")
+        self._home = Path(folder or platformdirs.user_data_path("thinkpersona")).expanduser()
 
     def names(self) -> list[str]:
-        return sorted({EXAMPLE, *(path.stem for path in self._home.glob("personas/*.sqlite"))})
+        return sorted({EXAMPLE, *self._shelf.names()})
 
     def open(
-        self, name: str, *, on_progress: Callable[[str, int, int], None] | None = None
+        self,
+        name: str,
+        *,
+        model: "BaseChatModel | str | Path | None" = None,
+        on_progress: Callable[[str, int, int], None] | None = None,
     ) -> Persona:
-        """A persona that was built before. The example is built the first time it is opened."""
-        path = self._path(name)
-        if path.stem == EXAMPLE and not self._is_complete(name):
-            return self.build(name, [EXAMPLE_FILE], on_progress=on_progress)
-        if not (path.exists() and (store := Store(path)).narrator):
-            raise InputError(
-                f"There is no persona '{name}'. Choose one of: {', '.join(self.names())}; "
-                f"or make it with: thinkpersona build {name} FILE"
-            )
-        return Persona(path.stem, store, self._models)
+        """A persona that was built before. The example is built, with `model`, on first use."""
+        if plain_name(name) == EXAMPLE and not self._is_complete(EXAMPLE):
+            return self.build(name, [EXAMPLE_FILE], model=model, on_progress=on_progress)
+        return Persona(plain_name(name), self._existing(name), self._models)
 
     def build(
         self,
@@ -64,68 +66,109 @@ class Library:
         speaker: str | None = None,
         recorded: int | None = None,
         model: "BaseChatModel | str | Path | None" = None,
+        rebuild: bool = False,
         on_progress: Callable[[str, int, int], None] | None = None,
     ) -> Persona:
-        """Make a persona from text files, or add them to it, and finish any interrupted build.
+        """Make a persona from files, or add them to it, and finish any interrupted build.
 
         `speaker` names the narrator and `recorded` gives the interview's year, where a file
-        doesn't. `on_progress` gets the stage, the steps done and their total.
+        doesn't. `rebuild` extracts the facts anew, and keeps corrections. `on_progress` gets the
+        stage, the steps done and their total.
         """
         from thinkpersona.graph_builder.builder import Builder
 
-        path = self._path(name)
-        paths = [Path(files)] if isinstance(files, str | Path) else [Path(f) for f in files]
-        if not paths:
-            raise InputError("There is no file to build from. Give at least one.")
-        if path.stem == EXAMPLE and paths != [EXAMPLE_FILE]:
-            raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
-        if recorded is not None and not 1000 <= recorded <= 9999:
-            raise InputError(f"{recorded} is not a year. Give four digits, such as 1985.")
-        # Every file is read before anything is written, so a bad one changes nothing.
-        store = Store(path) if path.exists() else None
-        new, again = _read(paths, store, speaker, recorded)
+        progress = on_progress or (lambda *_: None)
+        store = self._index(name, files, speaker, recorded, progress)
         models = self._models()
         builder = Builder(
             embed=models.embed,
             entails=models.entails,
             model=models.choose(model),
-            progress=on_progress or (lambda *_: None),
+            progress=progress,
         )
-        indexed = [(document.source, builder.index(document)) for document in new]
-        store = store or self._create(path)
-        for source, passages in indexed:
-            store.add_source(source, passages, models.embedder)
-        for source in again:
-            if recorded and recorded != source.recorded:
-                store.set_recorded(source.name, recorded)
-        store.check_embedder(models.embedder)
-        builder.finish(store)
-        return Persona(path.stem, store, self._models)
+        builder.finish(store, anew=rebuild)
+        return Persona(plain_name(name), store, self._models)
+
+    def forget(self, name: str, *, source: str | None = None, fact: str | None = None) -> None:
+        """Erase a persona, or one source or fact of it, and what saved chats hold of that."""
+        from thinkpersona import erasure
+
+        if source is not None and fact is not None:
+            raise InputError("Forget a source or a fact, not both at once.")
+        chats = self._chats(name)
+        if source is not None or fact is not None:
+            with closing(self._existing(name)) as store:
+                if fact is not None:
+                    erasure.erase_fact(store, chats, fact, self._models().embed)
+                elif source is not None:
+                    erasure.erase_source(store, chats, Path(source).name)
+                if store.narrator:
+                    return
+        elif plain_name(name) not in self.names():
+            raise self._missing(name)
+        if chats.folder.exists():
+            shutil.rmtree(chats.folder)
+        self._shelf.delete(plain_name(name))
+
+    def _index(
+        self,
+        name: str,
+        files: Sequence[str | Path],
+        speaker: str | None,
+        recorded: int | None,
+        progress: Callable[[str, int, int], None],
+    ) -> Store:
+        """Make the files searchable, without their facts."""
+        from thinkpersona.graph_builder import indexing
+
+        name = plain_name(name)
+        paths = [Path(files)] if isinstance(files, str | Path) else [Path(f) for f in files]
+        if name == EXAMPLE and paths not in ([], [EXAMPLE_FILE]):
+            raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
+        store = self._shelf.open(name) if name in self._shelf.names() else None
+        if not paths and not (store and store.narrator):
+            raise InputError("There is no file to build from. Give at least one.")
+        # Every file is read before anything is written, so a bad one changes nothing.
+        plan = indexing.plan(paths, store.sources() if store else [], speaker, recorded)
+        models = self._models()
+        shards = [indexing.shard(document, models.embed, progress) for document in plan.new]
+        store = store or self._shelf.open(name)
+        check_embedder(store, models.embedder)
+        for shard in (*shards, *map(store.shard, plan.redated)):
+            store.put(shard, models.embedder)
+        for source, recording in plan.recordings:
+            self._chats(name).keep_recording(source, recording)
+        return store
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        if self._url is None:
+            return Folder(self._home)
+        from thinkpersona.graph.neo4j import Server
+
+        return Server(self._url)
+
+    def _chats(self, name: str) -> Chats:
+        server = hashlib.sha256(self._shelf.location.encode()).hexdigest()[:12]
+        return Chats(self._home / (f"chats-{server}" if self._url else "chats") / plain_name(name))
+
+    def _existing(self, name: str) -> Store:
+        plain = plain_name(name)
+        if plain not in self._shelf.names() or not (store := self._shelf.open(plain)).narrator:
+            raise self._missing(name)
+        return store
+
+    def _missing(self, name: str) -> InputError:
+        return InputError(
+            f"There is no persona '{name}'. Choose one of: {', '.join(self.names()[:20])}; "
+            f"or make it with: thinkpersona build {name} FILE"
+        )
 
     def _is_complete(self, name: str) -> bool:
-        if not self._path(name).exists():
+        if name not in self._shelf.names():
             return False
-        store = Store(self._path(name))
-        return bool(store.narrator and store.linked and not store.counts()["pending"])
-
-    def _path(self, name: str) -> Path:
-        # One spelling a name, whether or not the file system tells capitals and accents apart.
-        plain = unicodedata.normalize("NFC", name).lower()
-        if not _NAME.fullmatch(plain):
-            raise InputError(
-                f"{name!r} can't name a persona. Use up to 64 letters, digits, spaces and dashes."
-            )
-        return self._home / "personas" / f"{plain}.sqlite"
-
-    def _create(self, path: Path) -> Store:
-        try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise RunError(
-                f"Can't make the library {path.parent} ({error.strerror}). "
-                "Free some space, or set THINKPERSONA_HOME to another folder."
-            ) from error
-        return Store(path)
+        with closing(self._shelf.open(name)) as store:
+            return bool(store.narrator and store.linked and not store.counts()["pending"])
 
     def _models(self) -> "Models":
         from thinkpersona import models
@@ -133,28 +176,11 @@ class Library:
         return models.local()
 
 
-def _read(
-    paths: Sequence[Path], store: Store | None, speaker: str | None, recorded: int | None
-) -> "tuple[list[Document], list[Source]]":
-    """The documents that are new, and the stored sources that were given again."""
-    from thinkpersona.graph_builder import builder, files
-
-    sources = store.sources() if store else []
-    new, again = [], []
-    for path in paths:
-        text = files.read_text(path)
-        same = next((s for s in sources if s.digest == builder.digest(text)), None)
-        if same:
-            builder.check_speaker(same, speaker)
-            again.append(same)
-            continue
-        known = sources[0].narrator if sources else None
-        document = builder.read(path.name, text, speaker=speaker, recorded=recorded, known=known)
-        if any(source.name == document.source.name for source in sources):
-            raise InputError(
-                f"This persona already has a different file named {path.name}. "
-                "Rename the new one to add it, or build it under another persona's name."
-            )
-        new.append(document)
-        sources.append(document.source)
-    return new, again
+def plain_name(name: str) -> str:
+    """One spelling a name, whether or not the file system tells capitals and accents apart."""
+    plain = unicodedata.normalize("NFC", name).lower()
+    if not _NAME.fullmatch(plain):
+        raise InputError(
+            f"{name!r} can't name a persona. Use up to 64 letters, digits, spaces and dashes."
+        )
+    return plain

@@ -11,9 +11,9 @@ import numpy as np
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent import reader
-from thinkpersona.gguf import cache
+from thinkpersona.gguf import cache, chat, remote
 from thinkpersona.gguf.chat import ChatGGUF
-from thinkpersona.graph.schema import Passage
+from thinkpersona.graph.schema import Passage, Span
 from thinkpersona.graph.store import Vector
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 ADAPTERS = Path(__file__).with_name("adapters")
 VOICE = str(ADAPTERS / "voice")
+BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 READER = str(ADAPTERS / "reader")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -48,8 +49,20 @@ class Models:
     read: reader.Read
 
     def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
-        """The caller's chat model, the one at a path or in a repository, or else our own."""
+        """The caller's chat model, the one at a path, repository or server, or else our own."""
+        if isinstance(model, str) and remote.is_server(model):
+            return remote.connect(model)
         return ChatGGUF(model=model) if isinstance(model, str | Path) else model or self.chat
+
+    def load(self, model: BaseChatModel | str | Path | None) -> None:
+        """Download, convert and load all that a turn needs."""
+        chat.style(self.choose(model))
+        said = "Hello."
+        passage = Passage(id="", source="", turn=0, span=Span(0, len(said)), text=said, speaker="")
+        self.embed(said)
+        self.rerank(said, said)
+        self.entails(said, said)
+        self.read(said, passage)
 
 
 def local() -> Models:

@@ -1,14 +1,14 @@
 """A built persona, ready to be asked."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thinkpersona.agent.reply import Reply
-from thinkpersona.agent.verdicts import Mode, check_mode
-from thinkpersona.errors import InputError
-from thinkpersona.graph import words
-from thinkpersona.graph.store import Store
+from thinkpersona.agent.verdicts import Mode, Reader, check_options
+from thinkpersona.graph.spelling import Spelling
+from thinkpersona.graph.store import Record, Store, check_embedder
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -27,46 +27,78 @@ class Persona:
         self.name = name
         self._store = store
         self._models = models
+        self._horizon: tuple[object, Record] | None = None
 
     @property
     def narrator(self) -> str:
         """The person whose words these are."""
-        return self._store.narrator or self.name
+        return Spelling(self._store.corrections()).meant(self._store.narrator or self.name)
 
     def ask(
         self,
         question: str,
         *,
         history: Sequence[Reply] = (),
-        mode: Mode = "strict",
+        mode: Mode | None = None,
+        as_of: int | str | None = None,
         model: "BaseChatModel | str | Path | None" = None,
+        reader: Reader = "local",
         on_text: Callable[[str], None] | None = None,
         on_trace: Callable[[dict[str, Any]], None] | None = None,
     ) -> Reply:
         """Answer from the recorded words.
 
-        `history` is the earlier replies of the same conversation. `on_text` gets each sentence
-        once it has passed the check, and `on_trace` gets the trace even if the turn fails.
+        `history` is the earlier replies of the same conversation. `as_of` is a year, "age 12" or
+        "chapter 3". `on_text` gets each sentence once it has passed the check, and `on_trace`
+        gets the trace even if the turn fails.
         """
-        if not words.one_line(question):
-            raise InputError("The question is empty. Ask something, such as 'Where were you born?'")
-        question = question.encode(errors="replace").decode()
-        return self._agent(mode, model).respond(question, history, on_text, on_trace)
+        agent = self._agent(mode=mode, as_of=as_of, model=model, reader=reader)
+        return agent.respond(question, history, on_text, on_trace)
 
-    def _search(self) -> "Search":
+    @property
+    def _mode(self) -> Mode:
+        """A character card is a sketch to play from, not a record."""
+        return "improvise" if {s.format for s in self._store.sources()} == {"card"} else "strict"
+
+    def _record(self, as_of: int | str | None) -> Record:
+        if as_of is None:
+            return self._store
+        from thinkpersona.tools.horizon import Horizon
+
+        key, known = (as_of, self._store.revision), self._horizon
+        if known is None or known[0] != key:
+            known = self._horizon = key, Horizon(self._store, as_of)
+        return known[1]
+
+    def _search(self, as_of: int | str | None = None) -> "Search":
         from thinkpersona.tools.search import Search
 
         models = self._models()
-        self._store.check_embedder(models.embedder)
-        return Search(store=self._store, embed=models.embed, rerank=models.rerank)
+        check_embedder(self._store, models.embedder)
+        return Search(store=self._record(as_of), embed=models.embed, rerank=models.rerank)
 
-    def _agent(self, mode: Mode, model: "BaseChatModel | str | Path | None") -> "Agent":
+    def _agent(
+        self,
+        *,
+        mode: Mode | None = None,
+        as_of: int | str | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+        reader: Reader = "local",
+    ) -> "Agent":
+        from thinkpersona.agent import model_reader
         from thinkpersona.agent.finding import Finder
         from thinkpersona.agent.turn import Agent
 
-        check_mode(mode)
+        check_options(mode, reader)
         models = self._models()
+        chat = models.choose(model)
         finder = Finder(
-            narrator=self.narrator, search=self._search(), read=models.read, entails=models.entails
+            narrator=self._store.narrator or self.name,
+            search=self._search(as_of),
+            read=models.read,
+            choose=partial(model_reader.read, chat) if reader == "model" else None,
+            entails=models.entails,
         )
-        return Agent(persona=self.name, mode=mode, model=models.choose(model), finder=finder)
+        return Agent(
+            persona=self.name, mode=mode or self._mode, as_of=as_of, model=chat, finder=finder
+        )

@@ -1,6 +1,7 @@
 """A persona inside your own LangGraph graph or LangChain agent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
 from thinkpersona.agent.node import node
-from thinkpersona.agent.reply import Reply
-from thinkpersona.agent.verdicts import Mode, check_mode
+from thinkpersona.agent.verdicts import Mode, Reader, check_options
 from thinkpersona.library import Library
 from thinkpersona.tools.lookups import lookups
 
@@ -22,25 +22,27 @@ def persona_node(
     name: str,
     *,
     model: BaseChatModel | str | Path | None = None,
-    mode: Mode = "strict",
+    mode: Mode | None = None,
+    as_of: int | str | None = None,
+    reader: Reader = "local",
     library: Library | None = None,
     on_trace: Callable[[dict[str, Any]], None] | None = None,
 ) -> Runnable[Any, dict[str, list[BaseMessage]]]:
-    """A node that answers the last of the state's `messages`, and appends one `AIMessage`.
+    """A node that answers the state's `messages`, and appends one `AIMessage`.
 
     The message's `response_metadata["thinkpersona"]` holds the verdict and the citations.
     """
-    check_mode(mode)
-    persona = (library or Library()).open(name)
-
-    def ask(question: str, history: Sequence[Reply], on_text: Callable[[str], None]) -> Reply:
-        return persona.ask(
-            question, history=history, mode=mode, model=model, on_text=on_text, on_trace=on_trace
-        )
-
-    return node(persona.name, ask)
+    check_options(mode, reader)
+    persona = (library or Library()).open(name, model=model)
+    persona._record(as_of)  # A bad limit is refused now, not in the middle of a run.
+    agent = partial(persona._agent, mode=mode, as_of=as_of, model=model, reader=reader)
+    return node(persona.name, agent, on_trace)
 
 
-def persona_tools(name: str, *, library: Library | None = None) -> list[BaseTool]:
+def persona_tools(
+    name: str, *, as_of: int | str | None = None, library: Library | None = None
+) -> list[BaseTool]:
     """`recall`, `who_is`, `timeline` and `beliefs`, bound to one persona."""
-    return lookups((library or Library()).open(name)._search(), hits=False)
+    persona = (library or Library()).open(name)
+    persona._record(as_of)
+    return lookups(partial(persona._search, as_of), hits=False)

@@ -7,10 +7,13 @@ from typing import Annotated
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
 from pydantic import BaseModel
 
+from tests.scripted import OtherModel
 from thinkpersona import InputError, persona_node, persona_tools
 
 HOME = "Where did you grow up?"
@@ -71,8 +74,39 @@ def test_another_persona_is_heard_as_another_speaker(node, library, write):
     tom = persona_node("tom", library=library, on_trace=traces.append)
     messages = host(node, tom).invoke({"messages": HOME})["messages"]
     assert [message.name for message in messages] == [None, "rosa", "tom"]
-    assert traces[0]["messages"][0]["content"] == ANSWER
-    assert "Cork" not in messages[-1].text
+    assert traces[0]["messages"][0]["content"] == HOME
+    assert messages[-1].text == "I grew up in Leeds."
+    messages = host(node).invoke({"messages": messages})["messages"]
+    assert messages[-1].response_metadata["thinkpersona"]["question"] == "I grew up in Leeds."
+
+
+async def test_any_checkpointer(node, tmp_path):
+    config = {"configurable": {"thread_id": "1"}}
+    with SqliteSaver.from_conn_string(str(tmp_path / "saved")) as saver:
+        host(node, checkpointer=saver).invoke({"messages": HOME}, config)
+    async with AsyncSqliteSaver.from_conn_string(str(tmp_path / "saved")) as saver:
+        graph = host(node, checkpointer=saver)
+        state = await graph.ainvoke({"messages": "Where did you say that?"}, config)
+    assert (len(state["messages"]), ANSWER in state["messages"][-1].text) == (4, True)
+
+
+def test_with_the_callers_model_ours_is_never_used(library):
+    node = persona_node("example", model=OtherModel(pieces=["none"]), as_of=1950, library=library)
+    reply = host(node).invoke({"messages": "Who taught you to row?"})["messages"][-1]
+    assert ("Peter" in reply.text, library.voice.prompts) == (True, [])
+
+
+def test_agentevals_reads_our_trajectories_unchanged(rosa):
+    from agentevals.trajectory.match import create_trajectory_match_evaluator
+
+    def expected(tool):
+        call = {"name": tool, "args": {"query": HOME}, "id": "1"}
+        return [HumanMessage(HOME), AIMessage("", tool_calls=[call]), AIMessage(ANSWER)]
+
+    match = create_trajectory_match_evaluator(trajectory_match_mode="unordered")
+    ours = rosa.ask(HOME).trace["messages"]
+    scores = [match(outputs=ours, reference_outputs=expected(t))["score"] for t in ("recall", "x")]
+    assert scores == [True, False]
 
 
 async def test_a_cancel_ends_the_turn(rosa, library):
@@ -92,7 +126,7 @@ async def test_a_cancel_ends_the_turn(rosa, library):
         await task
     go.set()
     await asyncio.to_thread(ended.wait, 30)
-    assert traces[0]["error"] == "_Cancelled"
+    assert traces[0]["error"] == "Cancelled"
 
 
 def test_mistakes_are_plain(node, library):

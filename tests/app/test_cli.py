@@ -115,3 +115,50 @@ def test_importing_loads_nothing_heavy():
         "print({'torch', 'llama_cpp', 'transformers', 'langgraph'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_inspect_needs_no_narrator(run, write):
+    status, out, err = run("inspect", write("I was born by the sea."), "--json")
+    assert (status, "--speaker" in err) == (0, True)
+    turns = [{"speaker": None, "text": "I was born by the sea.", "time": None}]
+    assert json.loads(out) == {"format": "text", "narrator": None, "speakers": [], "turns": turns}
+    assert "Narrator: Rosa Vale" in run("inspect", write(INTERVIEW))[1]
+
+
+def test_correct_export_forget_and_import(run, rosa, tmp_path):
+    fact = rosa._store.facts()[0].id
+    assert fact in run("show", "rosa")[1]
+    assert "I grew up in Cobh" in run("correct", "rosa", "--fact", fact, "--tail", "Cobh")[1]
+    assert run("correct", "rosa", "--rename", "Haskell", "Gaskell")[0] == 0
+    shown = run("show", "rosa", "--json")[1]
+    assert run("export", "rosa", tmp_path / "rosa.persona")[0] == 0
+    assert "--yes" in run("forget", "rosa")[2]
+    assert run("forget", "rosa", "--yes")[0] == 0
+    assert run("show", "rosa")[0] == 2
+    assert run("import", tmp_path / "rosa.persona")[1] == "rosa\n"
+    assert run("show", "rosa", "--json")[1] == shown
+
+
+def test_traces_are_shown_replayed_and_scored(run, rosa, library, write, tmp_path):
+    file = tmp_path / "traces.jsonl"
+    run("chat", "rosa", "--trace", file, typed="Who ran the mill?\nWhere did you say that?\nHello!")
+    assert "looked up: recall('Who ran the mill?')" in run("trace", "show", file)[1]
+    assert "0 of 3 turns changed" in run("trace", "replay", file)[1]
+    library.build("other", [write("Q: And?\nA: Bea ran the mill.")])
+    changes = json.loads(run("trace", "replay", file, "--persona", "other", "--json")[1])
+    assert changes["turns"][0]["changes"]["text"]["after"] == "Bea ran the mill."
+
+    at = INTERVIEW.index("My boss")
+    label = {"question": "Who ran the mill?", "tool": "who_is", "spans": [[at, at + 35]]}
+    write(INTERVIEW, "labels/rosa.txt")
+    labels = write(json.dumps({"qra": [label]}), "labels/rosa.json")
+    figures = json.loads(run("eval", "tools", file, "--labels", labels, "--json")[1])
+    assert {name: figure["share"] for name, figure in figures.items()} == {
+        "lookup_before_claim": 1,
+        "lookup_unforced": 0.5,
+        "valid_arguments": 1,
+        "right_tool": 0,
+        "evidence_found": 1,
+    }
+    file.write_text(file.read_text()[:-9])
+    assert "line 3, is not a whole trace" in run("trace", "show", file)[2]

@@ -1,13 +1,23 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from thinkpersona import InputError
-from thinkpersona.graph_builder import builder, files, transcript
+from thinkpersona.graph_builder import files, reading
+from thinkpersona.graph_builder.formats import plain
+
+
+def read(text, speaker=None, known=None):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "talk.txt")).write_text(text, encoding="utf-8")
+        return reading.read(path, speaker=speaker, recorded=None, known=known)
 
 
 def told(text, speaker=None, known=None):
-    document = builder.read("talk.txt", text, speaker=speaker, recorded=None, known=known)
+    document = read(text, speaker, known)
     return document.source.narrator, [passage.text for passage in document.passages]
 
 
@@ -29,7 +39,7 @@ def test_only_the_narrators_words_become_passages(asker, teller, narrator):
 
 def test_the_question_rides_along_without_the_interviewers_own_life():
     text = "Ann: I grew up in Leeds. And you?\nRosa (01:02:03): Cork."
-    (passage,) = builder.read("t", text, speaker=None, recorded=None, known=None).passages
+    (passage,) = read(text).passages
     assert (passage.window, passage.time) == ("And you? Cork.", "01:02:03")
 
 
@@ -43,7 +53,7 @@ def test_a_cover_sheet_is_nobodys_turn():
         "Title: A Life\nNarrator: Rosa Vale\nInterviewer: Ann Reed\nDate: May 4, 1985\n\n"
         "Interviewer: Where were you born?\nNarrator: In Cork.\n"
     )
-    document = builder.read("t", text, speaker=None, recorded=None, known=None)
+    document = read(text)
     assert (document.source.narrator, document.source.recorded) == ("Rosa Vale", 1985)
     assert [passage.text for passage in document.passages] == ["In Cork."]
 
@@ -59,7 +69,7 @@ def test_prose_asks_for_its_narrator_unless_a_cover_sheet_names_one():
 
 def test_a_letter_inside_a_memoir_is_no_dialogue():
     text = "We lived by the river for many years. " * 30 + "\nDear Sir: I resign.\nThen I left."
-    assert transcript.parse(text).speakers == []
+    assert plain.read(text).speakers == []
 
 
 def test_two_likely_narrators_are_not_guessed_between():
@@ -88,9 +98,9 @@ def test_encodings_and_line_ends(write, encoding, newline):
 def test_any_text_gives_exact_passages_or_a_plain_error(pieces):
     text = "".join(pieces)
     try:
-        document = builder.read("t", text, speaker="Rosa", recorded=None, known=None)
+        document = read(text, "Rosa")
     except InputError as error:
-        assert "--speaker" in str(error)
+        assert "--speaker" in str(error) or "Give a file" in str(error)
         return
     for passage in document.passages:
         for cited in filter(None, (passage.asked, passage.lead, *passage.sentences)):

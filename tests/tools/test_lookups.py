@@ -1,18 +1,16 @@
 import pytest
 
-from tests.scripted import embed, rerank
 from thinkpersona.tools.lookups import lookups
-from thinkpersona.tools.search import Search
 
 
 def call(persona, name, /, **args):
-    tools = lookups(Search(store=persona._store, embed=embed, rerank=rerank))
+    tools = lookups(persona._search)
     tool = next(tool for tool in tools if tool.name == name)
     return tool.invoke({"type": "tool_call", "id": "1", "name": name, "args": args})
 
 
 def test_the_schemas_show_only_the_models_arguments(rosa):
-    tools = lookups(Search(store=rosa._store, embed=embed, rerank=rerank))
+    tools = lookups(rosa._search)
     assert {t.name: list(t.tool_call_schema.model_fields) for t in tools} == {
         "recall": ["query"],
         "who_is": ["name"],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from thinkpersona.agent import smalltalk
 from thinkpersona.agent.finding import Finding
 from thinkpersona.graph import kinship, person, words
-from thinkpersona.graph.schema import Citation
+from thinkpersona.graph.schema import Citation, Correction, touches
 
 _MIN_COVERAGE = 0.5
 _MIN_ENTAILMENT = 0.6
@@ -37,6 +37,20 @@ class Check:
     question: str
     finding: Finding
     entails: Callable[[str, str], float]
+    corrections: Sequence[Correction] = ()
+
+    def overruled(self, text: str) -> Correction | None:
+        """The user's edit of a fact, if it overrules what the text repeats from the record."""
+        for edit in (c for c in self.corrections if c.action == "strike" and c.new):
+            at = self.finding.surroundings or self.finding.evidence
+            said = " ".join(
+                c.quote for c in at if c.source == edit.source and touches(c, edit.span)
+            )
+            old, new = words.content(edit.old), words.content(edit.new)
+            # An edit that only uses the quote's own words mends our reading, not the record.
+            if said and new - old - words.content(said) and (old - new) & words.content(text):
+                return edit
+        return None
 
     def rule(self, sentence: str) -> Ruling:
         verdict = self.finding.verdict
@@ -45,6 +59,8 @@ class Check:
         if verdict == "chat":
             harmless = smalltalk.is_courtesy(sentence) and not _OPENER.match(sentence)
             return Ruling(sentence) if harmless else Ruling("", "more than a courtesy")
+        if self.overruled(sentence):
+            return Ruling("", "overruled by a correction")
 
         opener = _OPENER.match(sentence)
         claim = sentence[opener.end() :] if opener else sentence

@@ -9,7 +9,7 @@ from thinkpersona.agent.calls import Call
 from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.graph import kinship, person, words
-from thinkpersona.graph.schema import Citation, Passage, Span
+from thinkpersona.graph.schema import Citation, Passage, touches
 from thinkpersona.tools.search import Hit, Search
 
 # A reading's score is its log-odds plus a share of the reranker's logit (see docs/quality.md).
@@ -43,11 +43,16 @@ class Finder:
     narrator: str
     search: Search
     read: Read
+    # A chat model that reads all the passages at once, in place of `read`.
+    choose: Callable[[str, Sequence[Passage]], Reading | None] | None = None
     entails: Callable[[str, str], float]
 
     def find(self, question: str, calls: Sequence[Call], hits: Sequence[Hit]) -> Finding:
         if questions.is_open(question) and (story := self._story(question, calls, hits)):
             return story
+        if self.choose:
+            chosen = self.choose(question, [hit.passage for hit in hits])
+            return (chosen and self._judge(question, chosen, None)) or Finding(verdict="unknown")
         readings = [(self.read(question, hit.passage), hit) for hit in hits]
         scored = [(r.answers + RELEVANCE_WEIGHT * hit.relevance, r) for r, hit in readings]
         scored.sort(key=lambda pair: -pair[0])
@@ -62,11 +67,11 @@ class Finder:
             held = [f.span for f in hit.facts if f.kind in ("value", "cognition", "decision")]
             if held and hit.relevance >= _BEARS_ON:
                 told = _told(hit.passage)
-                core = tuple(c for c in told if any(_touches(c, span) for span in held))
+                core = tuple(c for c in told if any(touches(c, span) for span in held))
                 return Finding(verdict="inferred", evidence=told, core=core, score=hit.relevance)
         return None
 
-    def _judge(self, question: str, reading: Reading, score: float) -> Finding | None:
+    def _judge(self, question: str, reading: Reading, score: float | None) -> Finding | None:
         """The reading as a finding, unless it is about somebody or something else."""
         passage, sentence = reading.passage, reading.sentence
         around = tuple(filter(None, (passage.lead, *_told(passage))))
@@ -127,10 +132,6 @@ def _told(passage: Passage) -> tuple[Citation, ...]:
     return tuple(filter(None, (passage.asked, *passage.sentences)))
 
 
-def _touches(sentence: Citation, span: Span) -> bool:
-    return span.overlaps(Span(sentence.start, sentence.end))
-
-
 def _near(sentence: Citation, around: tuple[Citation, ...], narrator: str) -> tuple[Citation, ...]:
     """The sentence, with what it leans on and, where there is room, what follows it."""
     at = around.index(sentence)
@@ -152,6 +153,6 @@ def _dated(hits: Sequence[Hit], years: range) -> tuple[Citation, ...]:
         for sentence in hit.passage.sentences:
             named = any(int(n) in years for n in re.findall(r"\b\d{4}\b", sentence.quote))
             room = sum(len(c.quote) for c in told) + len(sentence.quote) <= _STORY_SIZE
-            if (named or any(_touches(sentence, span) for span in spans)) and (room or not told):
+            if (named or any(touches(sentence, span) for span in spans)) and (room or not told):
                 told.append(sentence)
     return tuple(told)

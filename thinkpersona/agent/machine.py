@@ -4,7 +4,7 @@ plan -> tools -> read -+-> speak (reason, speak, check) -> end
   ^--------------------+   look again, within a round budget
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -37,6 +37,7 @@ class Turn:
     finder: Finder
     improvised: Sequence[Exchange]
     say: Callable[[str], None]
+    pulse: Callable[[], None]  # raises once the listener has gone
     trace: Trace
 
 
@@ -64,7 +65,7 @@ def plan(state: State, runtime: Runtime[Turn]) -> Update:
         due = turn.voice.plan(question, earlier)
     narrator = turn.finder.narrator
     # Without a plan, only plain courtesies go without a lookup.
-    chats = due is not None or smalltalk.is_courtesy(question, narrator)
+    chats = due is not None or smalltalk.is_greeting(question, narrator)
     if not due and chats and not smalltalk.needs_lookup(question, narrator):
         return {"due": []}
     due = due or [calls.forced(questions.in_context(question, earlier))]
@@ -76,6 +77,7 @@ def tools(state: State, runtime: Runtime[Turn]) -> Update:
     seen = {hit.passage.id for hit in state.hits}
     unread: dict[str, Hit] = {}
     for call in state.due:
+        turn.pulse()
         request = {"name": call.name, "args": {**call.args, "question": state.question}}
         with turn.trace.timed("tools"):
             result = turn.tools[call.name].invoke({"type": "tool_call", "id": "", **request})
@@ -86,6 +88,7 @@ def tools(state: State, runtime: Runtime[Turn]) -> Update:
 
 def read(state: State, runtime: Runtime[Turn]) -> Update:
     turn, hits = runtime.context, state.hits + state.unread
+    turn.pulse()
     with turn.trace.timed("read"):
         finding = turn.finder.find(state.question, state.made, state.unread)
     if finding.verdict == "unknown" and state.rounds + 1 == _ROUNDS:
@@ -102,14 +105,24 @@ def speak(state: State, runtime: Runtime[Turn]) -> Update:
     turn, finding = runtime.context, state.finding
     finder = turn.finder
     check = Check(
-        narrator=finder.narrator, question=state.question, finding=finding, entails=finder.entails
+        narrator=finder.narrator,
+        question=state.question,
+        finding=finding,
+        entails=finder.entails,
+        corrections=finder.search.store.corrections(),
     )
     with turn.trace.timed("speak"):
         pieces = turn.voice.speak(state.question, finding, turn.improvised)
-        citations = speech.deliver(pieces, check, turn.say, turn.trace)
+        citations = speech.deliver(_while(turn.pulse, pieces), check, turn.say, turn.trace)
     if citations is None and finding.verdict != "chat":
         return {"finding": replace(finding, verdict="unknown")}
     return {"citations": citations}
+
+
+def _while(pulse: Callable[[], None], pieces: Iterator[str]) -> Iterator[str]:
+    for piece in pieces:
+        pulse()
+        yield piece
 
 
 def after_plan(state: State) -> Literal["tools", "speak"]:

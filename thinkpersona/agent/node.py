@@ -9,7 +9,8 @@ import queue
 import re
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
@@ -17,25 +18,23 @@ from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_mess
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
-from thinkpersona.agent.reply import Reply, grounds
+from thinkpersona.agent.reply import Reply, grounds, resolved
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation
 
+if TYPE_CHECKING:
+    from thinkpersona.agent.turn import Agent
+
 KEY = "thinkpersona"
 
-# (question, history, on_text) -> reply
-Ask = Callable[[str, Sequence[Reply], Callable[[str], None]], Reply]
 _Event = str | Reply | BaseException
 _WORD = re.compile(r"\s*\S+")
 
 
-class _Cancelled(BaseException):
-    """Ends a turn whose listener has gone, at its next sentence."""
-
-
 class _PersonaChat(BaseChatModel):
     persona: str
-    ask: Ask
+    agent: Callable[[], Any]  # makes an Agent
+    on_trace: Callable[[dict[str, Any]], None] | None
 
     @property
     def _llm_type(self) -> str:
@@ -80,14 +79,13 @@ class _PersonaChat(BaseChatModel):
         gone = threading.Event()
 
         def on_text(text: str) -> None:
-            if gone.is_set():
-                raise _Cancelled
             for word in _WORD.findall(text):
                 put(word)
 
         def run() -> None:
             try:
-                end: _Event = self.ask(question, history, on_text)
+                agent: Agent = replace(self.agent(), gone=gone)
+                end: _Event = agent.respond(question, history, on_text, self.on_trace)
             except BaseException as error:
                 end = error
             if not gone.is_set():
@@ -101,13 +99,15 @@ class _PersonaChat(BaseChatModel):
             raise event
         if isinstance(event, str):
             return ChatGenerationChunk(message=AIMessageChunk(content=event))
-        metadata = {KEY: {"persona": self.persona, **grounds(event)}}
+        metadata = {KEY: {"persona": self.persona, "question": resolved(event), **grounds(event)}}
         last = AIMessageChunk(content="", response_metadata=metadata, chunk_position="last")
         return ChatGenerationChunk(message=last)
 
 
-def node(persona: str, ask: Ask) -> Runnable[Any, dict[str, list[BaseMessage]]]:
-    model = _PersonaChat(persona=persona, ask=ask, cache=False)
+def node(
+    persona: str, agent: "Callable[[], Agent]", on_trace: Callable[[dict[str, Any]], None] | None
+) -> Runnable[Any, dict[str, list[BaseMessage]]]:
+    model = _PersonaChat(persona=persona, agent=agent, on_trace=on_trace, cache=False)
     # Providers allow only these characters in a message's name.
     name = re.sub(r"[^a-zA-Z0-9_-]", "_", persona)
 
@@ -132,17 +132,22 @@ def _messages(state: Any) -> list[BaseMessage]:
 
 
 def _conversation(messages: Sequence[BaseMessage], persona: str) -> tuple[str, list[Reply]]:
-    """The last thing that anyone else said, and this persona's replies before it."""
-    heard, history = "", []
+    """What to answer, and this persona's earlier replies. Nobody else's words count as its own.
+
+    It answers the last thing that anyone else said, except that another model's turn
+    doesn't displace a person's message that this persona has yet to answer.
+    """
+    heard, owed, history = "", False, []
     for message in messages:
-        own = message.response_metadata.get(KEY, {})
+        own, text = message.response_metadata.get(KEY, {}), str(message.text)
         if own.get("persona") == persona:
-            citations = [Citation(**citation) for citation in own["citations"]]
+            cited = [Citation(**citation) for citation in own["citations"]]
             history.append(
-                Reply(
-                    question=heard, text=message.text, verdict=own["verdict"], citations=citations
-                )
+                Reply(question=own["question"], text=text, verdict=own["verdict"], citations=cited)
             )
-        elif message.type in ("human", "ai", "chat") and message.text.strip():
-            heard = str(message.text)
+            owed = False
+        elif message.type == "human" and text.strip():
+            heard, owed = text, True
+        elif message.type in ("ai", "chat") and text.strip() and not owed:
+            heard = text
     return heard, history

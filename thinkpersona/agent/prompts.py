@@ -10,7 +10,7 @@ from typing import NamedTuple
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import Citation
-from thinkpersona.graph.words import one_line
+from thinkpersona.graph.words import one_line, spoken
 
 NO_LOOKUP = "none"
 _MAX_MESSAGE = 600
@@ -48,7 +48,7 @@ def parse_plan(reply: str) -> tuple[str, str]:
 def evidence_lines(narrator: str, evidence: Sequence[Citation]) -> list[str]:
     """The narrator's words, with anyone else's marked as the question that they answer."""
     return [
-        one_line(c.quote) if c.speaker == narrator else f"(Asked: {one_line(c.quote)})"
+        spoken(c.quote) if c.speaker == narrator else f"(Asked: {spoken(c.quote)})"
         for c in evidence
     ]
 

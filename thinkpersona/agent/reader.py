@@ -49,7 +49,7 @@ def window(question: str, passage: Passage) -> Window:
         context += f"{person.first_person(passage.asked.quote)[-_MAX_QUESTION:]} "
     placed = []
     for sentence in filter(None, (passage.lead, *passage.sentences)):
-        said = person.as_self(words.one_line(sentence.quote), passage.speaker).translate(_STRAIGHT)
+        said = person.as_self(words.spoken(sentence.quote), passage.speaker).translate(_STRAIGHT)
         placed.append((Span(len(context), len(context) + len(said)), sentence))
         context += f"{said} "
     asked = person.first_person(question)[-_MAX_QUESTION:]

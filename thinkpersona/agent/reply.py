@@ -21,3 +21,9 @@ class Reply:
 def grounds(reply: Reply) -> dict[str, Any]:
     """The verdict and the citations, as JSON data."""
     return {"verdict": reply.verdict, "citations": [asdict(c) for c in reply.citations]}
+
+
+def resolved(reply: Reply) -> str:
+    """The question as it was understood, so that a chain of follow-ups keeps its subject."""
+    findings = reply.trace.get("findings")
+    return str(findings[-1]["question"]) if findings else reply.question

@@ -23,6 +23,12 @@ _ABOUT_THE_PAST = re.compile(
     r"|\bwhat\b.*\byour\b|\btell me about\b",
     re.IGNORECASE,
 )
+_GREETS = re.compile(
+    r"\b(?:hello|hi|hey|thanks?|bye|good(?:bye| ?(?:morning|afternoon|evening|night)))\b"
+    r"|\bhow are you\b",
+    re.IGNORECASE,
+)
+_INVITES = re.compile(r"\b(?:tell|more|story|remember|why|who|when|where)\b", re.IGNORECASE)
 _CLAIMS = re.compile(r"\b(?:I|we) (?:was|were|had|did|never|went|used to|always)\b", re.IGNORECASE)
 
 
@@ -35,3 +41,9 @@ def needs_lookup(message: str, narrator: str) -> bool:
     """Whether a message that the planner took for small talk may ask about the life after all."""
     asks = "?" in message and not is_courtesy(message, narrator)
     return asks or _ABOUT_THE_PAST.search(message) is not None
+
+
+def is_greeting(message: str, narrator: str) -> bool:
+    """Small talk so plain that no planner need be asked."""
+    plain = is_courtesy(message, narrator) and not needs_lookup(message, narrator)
+    return plain and _GREETS.search(message) is not None and not _INVITES.search(message)

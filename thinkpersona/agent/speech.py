@@ -40,22 +40,22 @@ def deliver(
                 release(ruling.text, ruling.evidence)
     trace.reasoning.append(utterance.reasoning)
 
-    spoken = " ".join(released)
+    spoken, own = " ".join(released), own_words(check.narrator, finding.core)
     answered = spoken and words.coverage(finding.key, spoken) >= _KEY_COVERAGE
-    if finding.core and not (
-        answered and (words.content(spoken) or not words.content(finding.key))
-    ):
-        own = own_words(check.narrator, finding.core)
-        if not released or len(f"{spoken} {own}".split()) <= _MAX_WORDS + 10:
-            trace.quoted = "in part" if released else "wholly"
-            release(own, finding.core)
+    answered = answered and (words.content(spoken) or not words.content(finding.key))
+    room = not released or len(f"{spoken} {own}".split()) <= _MAX_WORDS + 10
+    if edit := check.overruled(finding.key if answered else f"{finding.key} {own}"):
+        release(stock.amended(edit.new), finding.core)
+    elif finding.core and not answered and room:
+        trace.quoted = "in part" if released else "wholly"
+        release(own, finding.core)
     return cited if released else None
 
 
 def own_words(narrator: str, core: Sequence[Citation]) -> str:
     """The evidence itself as the reply, framed where it wouldn't stand as the narrator's speech."""
     asked = [c.quote for c in core if c.speaker != narrator]
-    said = words.one_line(" ".join(c.quote for c in core if c.speaker == narrator))
+    said = words.spoken(" ".join(c.quote for c in core if c.speaker == narrator))
     if said.count('"') % 2 or said.count("“") != said.count("”"):
         said = said.strip('"“”')
     if asked and len(said.split()) < 8 and len(words.content(said)) < 2:

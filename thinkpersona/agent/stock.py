@@ -41,6 +41,10 @@ def disclosure(narrator: str) -> str:
     )
 
 
+def amended(fact: str) -> str:
+    return f"That was corrected after the recording, and now reads: {fact}."
+
+
 def sources(narrator: str, citations: Sequence[Citation]) -> str:
     lines = []
     for citation in citations:

@@ -21,9 +21,11 @@ VERSION = 1
 class Trace:
     persona: str
     question: str
-    mode: str
+    settings: dict[str, Any]
+    earlier: dict[str, Any] | None = None
     model: dict[str, Any] = field(default_factory=dict)
     calls: list[dict[str, Any]] = field(default_factory=list)
+    malformed: list[dict[str, Any]] = field(default_factory=list)
     findings: list[dict[str, Any]] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
     checks: list[dict[str, Any]] = field(default_factory=list)
@@ -71,10 +73,12 @@ class Trace:
             "version": VERSION,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
             "persona": self.persona,
-            "mode": self.mode,
+            **self.settings,
+            "earlier": self.earlier,
             "model": self.model,
             "messages": [{"role": "user", "content": self.question}, *self._messages, *answer],
             "calls": self.calls,
+            "malformed": self.malformed,
             "findings": self.findings,
             "reasoning": " ".join(filter(None, self.reasoning)),
             "checks": self.checks,
@@ -84,3 +88,23 @@ class Trace:
             "tokens": {kind: self._tokens[kind] for kind in ("input", "output")},
             "seconds": {step: round(spent, 3) for step, spent in self._seconds.items()},
         }
+
+
+def explained(trace: dict[str, Any]) -> Iterator[str]:
+    """The steps between the question and the reply, for a person to read."""
+    for call in trace["malformed"]:
+        yield f"ignored a malformed call: {call['name']} {call['args']}"
+    for call in trace["calls"]:
+        arguments = ", ".join(map(repr, call["args"].values()))
+        yield f"looked up: {call['name']}({arguments}){' [forced]' * call['forced']}"
+    for found in trace["findings"]:
+        score = "" if found["score"] is None else f" (score {found['score']})"
+        key = f": “{found['key']}”" if found["key"] else ""
+        evidence = f" in “{' '.join(found['evidence'])}”" if found["evidence"] else ""
+        yield f"read: {found['verdict']}{score}{key}{evidence}"
+    if trace["reasoning"]:
+        yield f"reasoned (unchecked): {trace['reasoning']}"
+    for check in (check for check in trace["checks"] if check["fault"]):
+        yield f"withheld: “{check['sentence']}” ({check['fault']})"
+    if trace["quoted"]:
+        yield f"replied {trace['quoted']} with the recorded words themselves"

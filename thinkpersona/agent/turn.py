@@ -1,8 +1,9 @@
 """A whole turn: a message and the conversation so far, to a reply and its trace."""
 
 import contextvars
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -11,10 +12,11 @@ from thinkpersona.agent import calls, questions, speech, stock, voice
 from thinkpersona.agent.finding import Finder
 from thinkpersona.agent.machine import MACHINE, State, Turn
 from thinkpersona.agent.prompts import Exchange, clip
-from thinkpersona.agent.reply import Reply, grounds
+from thinkpersona.agent.reply import Reply, grounds, resolved
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.verdicts import Mode, Verdict
-from thinkpersona.gguf import chat
+from thinkpersona.errors import InputError
+from thinkpersona.gguf import chat, remote
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lookups import lookups
@@ -34,12 +36,18 @@ OnText = Callable[[str], None]
 OnTrace = Callable[[dict[str, Any]], None]
 
 
+class Cancelled(BaseException):
+    """Ends a turn whose listener has gone."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Agent:
     persona: str
     mode: Mode
+    as_of: int | str | None = None
     model: BaseChatModel
     finder: Finder
+    gone: threading.Event = field(default_factory=threading.Event)
 
     def respond(
         self,
@@ -49,17 +57,25 @@ class Agent:
         on_trace: OnTrace | None = None,
     ) -> Reply:
         """`on_text` gets pieces that add up to the reply; `on_trace` is called even on failure."""
-        trace = Trace(persona=self.persona, question=message, mode=self.mode)
+        if not words.one_line(message):
+            raise InputError("The question is empty. Ask something, such as 'Where were you born?'")
+        message = message.encode(errors="replace").decode()
+        reader = "model" if self.finder.choose else "local"
+        settings = {"mode": self.mode, "as_of": self.as_of, "reader": reader}
+        trace = Trace(persona=self.persona, question=message, settings=settings)
         said: list[str] = []
 
         def say(text: str) -> None:
+            self._pulse()
             said.append(f" {text}" if said else text)
             if on_text:
                 on_text(said[-1])
 
         try:
-            # An empty context keeps a host graph's stream and callbacks out of our model calls.
-            verdict, cited = contextvars.Context().run(self._answer, message, history, say, trace)
+            with remote.explained():
+                # An empty context keeps a host graph's stream and callbacks out of our calls.
+                run = contextvars.Context().run
+                verdict, cited = run(self._answer, message, history, say, trace)
         except BaseException as error:
             if on_trace:
                 nothing: dict[str, Any] = {"verdict": None, "citations": []}
@@ -72,14 +88,23 @@ class Agent:
             on_trace(reply.trace)
         return reply
 
+    def _pulse(self) -> None:
+        if self.gone.is_set():
+            raise Cancelled
+
     def _answer(
         self, message: str, history: Sequence[Reply], say: OnText, trace: Trace
     ) -> tuple[Verdict, list[Citation]]:
-        narrator, question = self.finder.narrator, clip(message)
-        tools = {tool.name: tool for tool in lookups(self.finder.search)}
+        # The turn runs on names as the transcript has them, and speaks them as corrected.
+        spelling = self.finder.search.spelling
+        narrator, question = self.finder.narrator, spelling.heard(clip(message))
+        tools = {tool.name: tool for tool in lookups(lambda: self.finder.search)}
         told = [reply for reply in history if reply.verdict != "chat"]
+        if told:
+            trace.earlier = {"question": resolved(told[-1]), "text": told[-1].text}
+            trace.earlier |= grounds(told[-1])
         if questions.asks_if_real(question, narrator):
-            say(stock.disclosure(narrator))
+            say(stock.disclosure(spelling.meant(narrator)))
             return "chat", []
         if told and questions.asks_sources(question):
             citations = told[-1].citations
@@ -95,10 +120,11 @@ class Agent:
             tools=tools,
             finder=self.finder,
             improvised=_improvised(question, history),
-            say=say,
+            say=lambda text: say(spelling.meant(text)),
+            pulse=self._pulse,
             trace=trace,
         )
-        earlier = _exchange(told[-1]) if told else None
+        earlier = Exchange(*map(spelling.heard, _exchange(told[-1]))) if told else None
         verdicts: list[Verdict] = []
         cited: list[Citation] = []
         spoke = False
@@ -120,10 +146,7 @@ class Agent:
 
 
 def _exchange(reply: Reply) -> Exchange:
-    """The question as it was resolved, so that a chain of follow-ups keeps its subject."""
-    findings = reply.trace.get("findings")
-    question = findings[-1]["question"] if findings else reply.question
-    return Exchange(question, "" if reply.verdict == "unknown" else reply.text)
+    return Exchange(resolved(reply), "" if reply.verdict == "unknown" else reply.text)
 
 
 def _improvised(question: str, history: Sequence[Reply]) -> list[Exchange]:

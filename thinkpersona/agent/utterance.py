@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from thinkpersona.graph import sentences
 
+CUT = "\x03"  # ends a reply that the token limit cut short
 _OPEN, _CLOSE = "<think>", "</think>"
 _OTHER_SPEAKER = re.compile(
     r"(?:^|\n)\W*(?:Q|Key|Question|User|Human|You|Visitor|Interviewer|Asked|System)\W{0,2}:|<\|",
@@ -35,9 +36,9 @@ class Utterance:
             given = max(given, len(whole))
             if ran_on:
                 return
-        said = sentences.texts(self._spoken(text)[0])
+        said = sentences.texts(self._spoken(text.replace(CUT, ""))[0])
         # What the token limit cut short may mean anything. A lone phrase is a whole reply.
-        if len(said) > 1 and not _FINISHED.search(said[-1]):
+        if len(said) > (CUT not in text) and not _FINISHED.search(said[-1]):
             said.pop()
         yield from said[given:]
 

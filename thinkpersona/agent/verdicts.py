@@ -6,9 +6,10 @@ from thinkpersona.errors import InputError
 
 Verdict = Literal["stated", "inferred", "corrected", "unknown", "chat", "improvised"]
 Mode = Literal["strict", "infer", "improvise"]
-MODES: tuple[Mode, ...] = get_args(Mode)
+Reader = Literal["local", "model"]
 
 
-def check_mode(mode: str) -> None:
-    if mode not in MODES:
-        raise InputError(f"'{mode}' is not a mode. Choose one of: {', '.join(MODES)}.")
+def check_options(mode: str | None, reader: str) -> None:
+    for given, name, kind in ((mode or "strict", "mode", Mode), (reader, "reader", Reader)):
+        if given not in (choices := get_args(kind)):
+            raise InputError(f"'{given}' is not a {name}. Choose one of: {', '.join(choices)}.")

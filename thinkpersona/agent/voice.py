@@ -8,12 +8,13 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 
-from thinkpersona.agent import calls, instructions, prompts
+from thinkpersona.agent import calls, instructions, prompts, smalltalk
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.finding import Finding
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.trace import Trace
-from thinkpersona.gguf import chat
+from thinkpersona.agent.utterance import CUT
+from thinkpersona.gguf import chat, remote
 from thinkpersona.gguf.template import COMPACT, Message
 
 _PLAN_TOKENS = 20
@@ -41,14 +42,28 @@ class Instructed:
     trace: Trace
 
     def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
+        if smalltalk.is_greeting(question, self.narrator):
+            return []
+        # A grammar holds a local model to a well-formed call. Not every server can be made to.
+        local = isinstance(self.model, chat.ChatGGUF)
         try:
-            bound = self.model.bind_tools(self.tools)
-        except NotImplementedError:
-            return None
-        reply = bound.invoke(instructions.plan(self.narrator, question, earlier))
+            bound = self.model.bind_tools(self.tools, **({"tool_choice": "any"} if local else {}))
+            prompt = instructions.plan(self.narrator, question, earlier)
+            reply = bound.invoke(prompt, **chat.limited(self.model, 3 * _PLAN_TOKENS))
+        except Exception as error:
+            # That is how a model without tools, or a server that can't parse its call, says so.
+            if isinstance(error, NotImplementedError) or remote.status(error) in (400, 422, 500):
+                return None
+            raise
         self.trace.count(reply)
-        made = (calls.from_native(call["name"], call["args"]) for call in reply.tool_calls)
-        return [call for call in made if call][:_MAX_CALLS] or None
+        made = []
+        for given in (*reply.tool_calls, *reply.invalid_tool_calls):
+            name, args = given["name"] or "", given["args"]
+            if call := calls.from_native(name, args if isinstance(args, dict) else {}):
+                made.append(call)
+            else:
+                self.trace.malformed.append({"name": name, "args": args})
+        return made[:_MAX_CALLS] or None
 
     def speak(
         self, question: str, finding: Finding, improvised: Sequence[Exchange]
@@ -73,6 +88,8 @@ class Compact:
         if tool == prompts.NO_LOOKUP:
             return []
         call = calls.from_text(tool, argument, question)
+        if not call:
+            self.trace.malformed.append({"name": tool, "args": argument})
         return [call] if call else None
 
     def speak(
@@ -101,4 +118,4 @@ def of(model: BaseChatModel, narrator: str, tools: Sequence[BaseTool], trace: Tr
 def _stream(model: BaseChatModel, prompt: list[Message], trace: Trace) -> Iterator[str]:
     for chunk in model.stream(prompt, **chat.limited(model, _SPEECH_TOKENS)):
         trace.count(chunk)
-        yield chunk.text
+        yield chunk.text + (CUT if chat.was_cut(chunk) else "")

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from thinkpersona.app import console, doctor, measure, personas, talk, workshop
+from thinkpersona.app import (
+    console,
+    control,
+    doctor,
+    mcp,
+    measure,
+    personas,
+    talk,
+    traces,
+    workshop,
+)
 from thinkpersona.errors import InputError, ThinkPersonaError
 
 app = typer.Typer(
@@ -15,12 +25,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(personas.inspect)
 app.command()(personas.build)
 app.command()(talk.ask)
 app.command()(talk.chat)
 app.command()(personas.show)
 app.command("list")(personas.list_personas)
+app.command()(control.correct)
+app.command()(control.forget)
+app.command()(control.export)
+app.command("import")(control.import_persona)
+app.command()(control.copy)
+app.command()(mcp.mcp)
 app.command()(doctor.doctor)
+app.add_typer(traces.trace, name="trace")
 app.add_typer(measure.evaluate, name="eval")
 app.add_typer(workshop.train, name="train")
 app.command()(workshop.convert)

@@ -19,7 +19,6 @@ def doctor(json: Json = False) -> None:
     """Check the installation, the models and the library."""
     from thinkpersona import models
     from thinkpersona.gguf import cache, native
-    from thinkpersona.graph.database import Database
 
     library, problems = Library(), []
     report = {
@@ -28,7 +27,7 @@ def doctor(json: Json = False) -> None:
         "llama-cpp-python": version("llama-cpp-python"),
         "training": "available" if find_spec("peft") else "needs the train extra",
         "gpu": ", ".join(native.gpus()) or _no_gpu(),
-        "library": str(library._home),
+        "library": library._shelf.location,
         "model cache": str(cache.folder()),
     }
     for role, model in models.LOCAL.items():
@@ -40,10 +39,9 @@ def doctor(json: Json = False) -> None:
             except ThinkPersonaError as error:
                 report[role] = "damaged"
                 problems.append(str(error))
-    for name in library.names():
+    for name in library._shelf.names():
         try:
-            if library._path(name).exists():
-                Database(library._path(name)).verify()
+            library._shelf.open(name).verify()
         except ThinkPersonaError as error:
             problems.append(str(error))
 

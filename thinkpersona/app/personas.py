@@ -1,12 +1,13 @@
-"""`build`, `list` and `show`."""
+"""`inspect`, `build`, `list` and `show`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from thinkpersona.app import console
-from thinkpersona.app.options import Json, Model, Name
+from thinkpersona.app.options import Json, Model, Name, Speaker
 from thinkpersona.errors import ThinkPersonaError
 from thinkpersona.graph.schema import KINDS
 from thinkpersona.graph.words import one_line
@@ -16,20 +17,52 @@ from thinkpersona.persona import Persona
 _FACT_FIELDS = ("id", "kind", "head", "relation", "tail", "when", "year", "because", "quote")
 
 
-def build(
-    name: Name,
-    files: Annotated[list[Path], typer.Argument(help="Interviews as plain text.", readable=False)],
-    speaker: Annotated[
-        str | None, typer.Option(help="The narrator, if a file doesn't say.")
-    ] = None,
-    recorded: Annotated[int | None, typer.Option(help="The year of the interview.")] = None,
-    model: Model = None,
+def inspect(
+    file: Annotated[Path, typer.Argument(help="Any file that `build` reads.", readable=False)],
+    speaker: Speaker = None,
     json: Json = False,
 ) -> None:
-    """Build a persona from interviews, add to one, or resume an interrupted build."""
+    """Show what is read from a file, and who its narrator is. Loads no model."""
+    from thinkpersona.graph_builder import reading
+
+    found, warnings = reading.inspect(file, speaker)
+    if json:
+        console.as_json(found)
+    else:
+        console.out(f"Format: {found['format']}\nNarrator: {found['narrator'] or 'not known'}")
+        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}\n")
+        for turn in found["turns"]:
+            time = f"[{turn['time']}] " if turn["time"] else ""
+            text = textwrap.shorten(turn["text"][:400], 200, placeholder=" …")
+            console.out(f"{time}{turn['speaker'] or '(unlabelled)'}: {text}")
+    for warning in warnings:
+        console.note(f"Warning: {warning}")
+
+
+def build(
+    name: Name,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Transcripts, books, cards or recordings.", readable=False),
+    ] = None,
+    speaker: Speaker = None,
+    recorded: Annotated[int | None, typer.Option(help="The year of the interview.")] = None,
+    model: Model = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Extract the facts anew, keeping corrections.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Build a persona from files, add to one, or resume an interrupted build."""
     with console.progress() as report:
         persona = Library().build(
-            name, files, speaker=speaker, recorded=recorded, model=model, on_progress=report
+            name,
+            files or [],
+            speaker=speaker,
+            recorded=recorded,
+            model=model,
+            rebuild=rebuild,
+            on_progress=report,
         )
     summary = _summary(persona)
     if json:
@@ -67,6 +100,7 @@ def show(name: Name, json: Json = False) -> None:
         console.as_json({"name": persona.name, "facts": rows})
         return
     console.out(_line(_summary(persona)))
+    _section("Sources", [source.name for source in persona._store.sources()])
     dated = sorted((fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
     _section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
     people = [
@@ -76,7 +110,9 @@ def show(name: Name, json: Json = False) -> None:
     ]
     _section("People", people)
     for kind in KINDS:
-        told = [f"{f.sentence}\n      “{one_line(f.quote)}”" for f in facts if f.kind == kind]
+        told = [
+            f"{f.id}  {f.sentence}\n      “{one_line(f.quote)}”" for f in facts if f.kind == kind
+        ]
         _section(f"{kind.capitalize()}s", told)
 
 

@@ -1,6 +1,5 @@
 """`ask` and `chat`."""
 
-import json as jsonlib
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,8 +11,9 @@ import typer
 
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.app import console
-from thinkpersona.app.options import Json, Model, ModeOption, Name, TraceFile
-from thinkpersona.errors import InputError
+from thinkpersona.app.options import AsOf, Json, Model, ModeOption, Name, ReaderOption, TraceFile
+from thinkpersona.errors import RunError
+from thinkpersona.graph.words import one_line
 from thinkpersona.library import EXAMPLE, Library
 from thinkpersona.persona import Persona
 
@@ -24,14 +24,18 @@ _write = partial(console.out, end="")
 def ask(
     name: Name,
     question: Annotated[str, typer.Argument(help="What to ask.")],
-    mode: ModeOption = "strict",
+    mode: ModeOption = None,
+    as_of: AsOf = None,
     model: Model = None,
+    reader: ReaderOption = "local",
     trace: TraceFile = None,
     json: Json = False,
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
     record = _recorder(trace)
-    reply = _open(name).ask(question, mode=mode, model=model, on_trace=record)
+    reply = _open(name, model).ask(
+        question, mode=mode, as_of=as_of, model=model, reader=reader, on_trace=record
+    )
     if json:
         console.as_json({"text": reply.text, **grounds(reply)})
     else:
@@ -41,13 +45,20 @@ def ask(
 
 
 def chat(
-    name: Name = EXAMPLE, mode: ModeOption = "strict", model: Model = None, trace: TraceFile = None
+    name: Name = EXAMPLE,
+    mode: ModeOption = None,
+    as_of: AsOf = None,
+    model: Model = None,
+    reader: ReaderOption = "local",
+    trace: TraceFile = None,
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = _recorder(trace)
-    persona = _open(name)
-    # Loads every model now, so that no download or message lands in the middle of a reply.
-    persona.ask("Where were you born?", model=model)
+    persona = _open(name, model)
+    ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
+    persona._record(as_of)
+    # Now, so that no download or message lands in the middle of a reply.
+    persona._models().load(model)
     with suppress(ImportError):
         import readline  # noqa: F401  (gives input() line editing and history)
     invented = ", an invented person" if persona.name == EXAMPLE else ""
@@ -62,25 +73,21 @@ def chat(
         elif message:
             _write(f"{persona.narrator}: ")
             try:
-                reply = persona.ask(
-                    message,
-                    history=history,
-                    mode=mode,
-                    model=model,
-                    on_text=_write,
-                    on_trace=record,
-                )
+                reply = ask(message, history=history, on_text=_write, on_trace=record)
             except KeyboardInterrupt:
                 console.out(" [stopped]")
+                continue
+            except RunError as error:  # The conversation outlives a server's bad moment.
+                console.note(f"\nError: {error}")
                 continue
             console.out()
             console.verdict(reply)
             history.append(reply)
 
 
-def _open(name: str) -> Persona:
+def _open(name: str, model: str | None) -> Persona:
     with console.progress() as report:
-        return Library().open(name, on_progress=report)
+        return Library().open(name, model=model, on_progress=report)
 
 
 def _next_message() -> str:
@@ -100,40 +107,20 @@ def _command(command: str, history: list[Reply]) -> None:
     elif not history:
         console.out("Ask something first.")
     elif command == "/why":
-        _explain(history[-1].trace)
+        from thinkpersona.agent.trace import explained
+
+        for line in explained(history[-1].trace):
+            console.out(f"  {one_line(line)}")
     elif history[-1].citations:
         console.sources(history[-1].citations)
     else:
         console.out("  The last reply rests on no recorded words.")
 
 
-def _explain(trace: dict[str, Any]) -> None:
-    for call in trace["calls"]:
-        arguments = ", ".join(map(repr, call["args"].values()))
-        console.out(f"  looked up: {call['name']}({arguments}){' [forced]' * call['forced']}")
-    for finding in trace["findings"]:
-        console.out(f"  read: {finding['verdict']} {finding['key']}")
-    if trace["reasoning"]:
-        console.out(f"  reasoned: {trace['reasoning']}")
-    for check in trace["checks"]:
-        if check["fault"]:
-            console.out(f"  withheld a sentence: {check['fault']}")
-    if trace["quoted"]:
-        console.out(f"  replied {trace['quoted']} with the recorded words themselves")
-
-
 def _recorder(path: Path | None) -> Callable[[dict[str, Any]], None] | None:
+    from thinkpersona.agent import trace_file
+
     if path is None:
         return None
-
-    def append(text: str) -> None:
-        try:
-            with path.open("a", encoding="utf-8") as file:
-                file.write(text)
-        except OSError as error:
-            raise InputError(
-                f"Can't write the trace to {path} ({error.strerror}). Choose another --trace file."
-            ) from error
-
-    append("")  # Better to learn of a bad path now than after the turn.
-    return lambda trace: append(f"{jsonlib.dumps(trace)}\n")
+    trace_file.append(path, None)  # Better to learn of a bad path now than after the turn.
+    return partial(trace_file.append, path)

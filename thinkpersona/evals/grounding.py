@@ -2,115 +2,109 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from thinkpersona.agent.reply import Reply, grounds
-from thinkpersona.errors import InputError
-from thinkpersona.evals import scoring
+from thinkpersona.agent.reply import Reply
+from thinkpersona.chats import as_reply, as_turn
+from thinkpersona.evals import reports, scoring, systems
 from thinkpersona.evals.journal import Journal, Row
 from thinkpersona.evals.scoring import Labels, Question
-from thinkpersona.graph_builder import files
+from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.library import Library
 from thinkpersona.persona import Persona
 
-Progress = Callable[[str, int, int], None]
+_LATE_TURNS = 50
+_FACTS_TO_READ = 100
 
 
-def run(data: Path, out: Path, model: str | None, progress: Progress) -> dict[str, Any]:
+def run(
+    data: Path,
+    out: Path,
+    model: str | None,
+    progress: Progress,
+    names: Sequence[str] = systems.NAMES,
+    every: int = 1,
+) -> dict[str, dict[str, Any]]:
     """Build each interview into a library under `out`, ask its questions, and write the reports."""
-    labelled = {path: _labels(path) for path in _paths(data)}
+    systems.check(names)
+    labelled = {path: scoring.load(Labels, path) for path in scoring.label_files(data)}
     library, journal = Library(out), Journal(out / "replies.jsonl")
-    rows, recalled = [], []
+    rows: dict[str, list[Row]] = {name: [] for name in names}
+    recalled, facts = [], []
     for path, labels in labelled.items():
-        interview = path.with_suffix(".txt")
         persona = library.build(
             path.stem,
-            [interview],
+            [path.with_suffix(".txt")],
             speaker=labels.name,
             recorded=labels.year,
             model=model,
-            on_progress=lambda stage, *steps, name=path.stem: progress(f"{name}: {stage}", *steps),
+            on_progress=partial(_titled, progress, path.stem),
         )
-        facts = persona._store.facts()
-        recalled += [scoring.recalled(key, facts) for key in labels.facts]
-        text = files.read_text(interview)
-        for done, question in enumerate(labels.questions, 1):
-            key = hashlib.sha256(f"{path.stem} {model} {question}".encode()).hexdigest()[:16]
-            rows.append(journal.row(key, partial(_ask, persona, question, text, model)))
-            progress(f"{path.stem}: Asking", done, len(labels.questions))
+        found = persona._store.facts()
+        facts += found
+        recalled += [scoring.recalled(key, found) for key in labels.facts]
+        sitting = _Sitting(persona, labels.questions[::every], model, journal, progress)
+        for name in names:
+            rows[name] += sitting.rows(name)
 
-    shares = scoring.figures(rows) | {"fact_recall": scoring.share(recalled)}
-    figures = {name: share.as_json() for name, share in shares.items() if share.total}
+    shares = {name: scoring.figures(asked) for name, asked in rows.items() if asked}
+    shares.setdefault(systems.PRODUCT, {})["fact_recall"] = scoring.share(recalled)
+    figures = {name: scoring.as_json(earned) for name, earned in shares.items()}
+    sample = random.Random(0).sample(facts, min(len(facts), _FACTS_TO_READ))
     (out / "figures.json").write_text(json.dumps(figures, indent=2) + "\n")
-    (out / "failures.md").write_text(_failures(rows), encoding="utf-8")
+    (out / "facts.md").write_text(reports.facts(sample), encoding="utf-8")
+    (out / "failures.md").write_text(
+        reports.failures(rows.get(systems.PRODUCT, [])), encoding="utf-8"
+    )
     return figures
 
 
-def _paths(data: Path) -> list[Path]:
-    paths = [data] if data.is_file() else sorted(data.glob("*.json"))
-    if not paths:
-        raise InputError(f"{data} holds no labelled interviews. See docs/quality.md for the form.")
-    return paths
+def _titled(progress: Progress, title: str, stage: str, done: int, total: int) -> None:
+    progress(f"{title}: {stage}", done, total)
 
 
-def _labels(path: Path) -> Labels:
-    try:
-        return Labels.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path}: {where}: {fault['msg']}. See docs/quality.md.") from error
+@dataclass(frozen=True)
+class _Sitting:
+    persona: Persona
+    questions: Sequence[Question]
+    model: str | None
+    journal: Journal
+    progress: Progress
 
+    def rows(self, name: str) -> list[Row]:
+        system = systems.system(name, self.persona, self.model)
+        if system is None:
+            return []
+        fresh = self.rows(systems.PRODUCT) if name == systems.LATE else []
+        rows = []
+        for n, question in enumerate(self.questions):
+            # A persona keeps no state, so these replies are the conversation so far.
+            others = islice(cycle([*fresh[n + 1 :], *fresh[:n]]), _LATE_TURNS)
+            before = [as_reply(row["reply"]) for row in others]
+            which = f"{self.persona.name} {name} {self.model} {question}"
+            key = hashlib.sha256(which.encode()).hexdigest()[:16]
+            rows.append(self.journal.row(key, partial(self._ask, name, system, question, before)))
+            self.progress(f"{self.persona.name}: {name}", n + 1, len(self.questions))
+        return rows
 
-def _ask(persona: Persona, question: Question, text: str, model: str | None) -> Row:
-    history: list[Reply] = []
-    for message in (*question.history, question.question):
-        history.append(persona.ask(message, history=history, model=model))
-    reply = history[-1]
-    return {
-        "persona": persona.name,
-        **question.model_dump(),
-        "gold": [span.of(text) for span in question.spans],
-        "text": reply.text,
-        **grounds(reply),
-        "outcome": scoring.outcome(question, reply.text, reply.verdict),
-        "exact": [text[c.start : c.end] == c.quote for c in reply.citations],
-        "trace": reply.trace,
-    }
-
-
-def _cause(row: Row) -> str:
-    """Where the answer was lost: in the search, in the reading, or in the speaking."""
-    if row["expect"] == "unknown":
-        return "answered what was never said"
-    if scoring.passes(" ".join(c["quote"] for c in row["citations"]), row["accept"]):
-        return "misspoken"
-    results = " ".join(m["content"] for m in row["trace"]["messages"] if m["role"] == "tool")
-    found = any(" ".join(gold.split())[:60] in results for gold in row["gold"])
-    return "misread" if found else "evidence missed"
-
-
-def _failures(rows: Sequence[Row]) -> str:
-    lines = ["# Failures"]
-    for row in (row for row in rows if row["outcome"] in ("missed", "wrong")):
-        trace = row["trace"]
-        details = [
-            f"{row['persona']}, {row['kind']}: {' / '.join([*row['history'], row['question']])}",
-            f"reply ({row['verdict']}): {row['text']}",
-            *(f"expected: {gold}" for gold in row["gold"]),
-            *(f"call: {call['name']} {call['args']}" for call in trace["calls"]),
-            *(
-                f"read: {f['verdict']} {f['score']} {f['key']} {f['evidence']}"
-                for f in trace["findings"]
-            ),
-            *(f"withheld: {c['sentence']} ({c['fault']})" for c in trace["checks"] if c["fault"]),
-        ]
-        # Indented, the narrator's words stay text in any Markdown viewer.
-        block = "\n".join(f"    {' '.join(detail.split())}" for detail in details)
-        lines.append(f"## {row['outcome'].capitalize()}: {_cause(row)}\n\n{block}")
-    return "\n\n".join(lines) + "\n"
+    def _ask(
+        self, name: str, system: systems.System, question: Question, history: list[Reply]
+    ) -> Row:
+        for message in (*question.history, question.question):
+            history.append(system(message, history))
+        reply, text = history[-1], self.persona._store.sources()[0].text
+        return {
+            "system": name,
+            "persona": self.persona.name,
+            **question.model_dump(),
+            "gold": [span.of(text) for span in question.spans],
+            "outcome": scoring.outcome(question, reply.text, reply.verdict),
+            "exact": [text[c.start : c.end] == c.quote for c in reply.citations],
+            "reply": as_turn(reply),
+        }

@@ -2,17 +2,24 @@
 
 import math
 import re
+import statistics
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from thinkpersona.errors import InputError
+from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Fact, Span
+from thinkpersona.graph_builder import files
 
+Form = TypeVar("Form", bound=BaseModel)
 Outcome = Literal["right", "declined", "corrected", "missed", "wrong"]
 
 _MAX_REPLY_WORDS = 80
 _MAX_FACT_WORDS = 30
+_TELLING = 20  # characters; a shorter sentence may stand anywhere
 _Z = 1.96
 
 
@@ -87,15 +94,49 @@ def figures(rows: Sequence[Mapping[str, Any]]) -> dict[str, Share]:
     def among(expect: str, earned: Outcome) -> Share:
         return share(row["outcome"] == earned for row in rows if row["expect"] == expect)
 
-    claims = [row for row in rows if row["citations"]]
+    replies = [row["reply"] for row in rows if row["reply"]["trace"]]
     return {
         "right": among("answer", "right"),
         "declined": among("unknown", "declined"),
         "corrected": among("corrected", "corrected"),
         "wrong": share(row["outcome"] == "wrong" for row in rows),
-        "bare_quote": share(row["trace"].get("quoted") == "wholly" for row in claims),
+        "bare_quote": share(r["trace"]["quoted"] == "wholly" for r in replies if r["citations"]),
+        "added_quote": share(r["trace"]["quoted"] == "in part" for r in replies if r["citations"]),
         "exact_citations": share(exact for row in rows for exact in row["exact"]),
-        "lookup_first": share(
-            row["trace"].get("calls") for row in rows if row["verdict"] != "chat"
-        ),
+        "lookup_first": share(r["trace"]["calls"] for r in replies if r["verdict"] != "chat"),
     }
+
+
+def as_json(shares: Mapping[str, Share]) -> dict[str, Any]:
+    return {name: earned.as_json() for name, earned in shares.items() if earned.total}
+
+
+def mean(values: Sequence[float]) -> dict[str, Any]:
+    """Of scores between 0 and 1, with the normal 95% interval."""
+    middle = statistics.fmean(values)
+    spread = _Z * statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else 1.0
+    interval = round(max(middle - spread, 0.0), 3), round(min(middle + spread, 1.0), 3)
+    return {"share": round(middle, 3), "of": len(values), "interval": interval}
+
+
+def looked_up(trace: Mapping[str, Any], gold: Sequence[str]) -> bool:
+    """Whether any tool's result held a sentence of the labelled evidence."""
+    results = " ".join(m["content"] for m in trace["messages"] if m["role"] == "tool")
+    said = [words.one_line(sentence) for text in gold for sentence in sentences.texts(text)]
+    return any(s in results for s in [s for s in said if len(s) > _TELLING] or said)
+
+
+def label_files(data: Path) -> list[Path]:
+    paths = [data] if data.is_file() else sorted(data.glob("*.json"))
+    if not paths:
+        raise InputError(f"{data} holds no labelled interviews. See docs/quality.md for the form.")
+    return paths
+
+
+def load(form: type[Form], path: Path) -> Form:
+    try:
+        return form.model_validate_json(files.read_text(path).lstrip("\ufeff"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path}: {where}: {fault['msg']}. See docs/quality.md.") from error

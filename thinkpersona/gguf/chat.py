@@ -3,29 +3,31 @@
 import codecs
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
-from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
 
 from thinkpersona.errors import InputError
-from thinkpersona.gguf import cache, hub
-from thinkpersona.gguf.template import Message, Renderer
+from thinkpersona.gguf import cache, hub, tool_calls
+from thinkpersona.gguf.template import Renderer
 
 if TYPE_CHECKING:
     from thinkpersona.gguf.engine import Engine
 
 log = logging.getLogger(__name__)
 
-_ROLES = {"human": "user", "ai": "assistant"}
 _loading = threading.Lock()
 
 
@@ -59,6 +61,18 @@ class ChatGGUF(BaseChatModel):
     def placement(self) -> str:
         """Where the model runs. Asking loads it."""
         return self._load()[0].model.placement
+
+    def bind_tools(
+        self,
+        tools: Sequence[dict[str, Any] | type | Callable[..., Any] | BaseTool],
+        *,
+        tool_choice: dict[str, Any] | str | bool | None = None,
+        **kwargs: Any,
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        """With a `tool_choice`, a grammar holds the reply to a well-formed call."""
+        offered = [convert_to_openai_tool(tool) for tool in tools]
+        tool_calls.required(offered, tool_choice)
+        return self.bind(tools=offered, tool_choice=tool_choice, **kwargs)
 
     def _style(self) -> str | None:
         return self._load()[0].model.metadata(hub.STYLE)
@@ -100,17 +114,25 @@ class ChatGGUF(BaseChatModel):
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
         from thinkpersona.gguf.engine import Generation
+        from thinkpersona.gguf.grammar import Grammar
 
         engine, renderer = self._load()
+        tools = kwargs.get("tools", ()) if kwargs.get("tool_choice") != "none" else ()
+        schema = tool_calls.required(tools, kwargs.get("tool_choice"))
         job = Generation(
-            prompt=renderer.prompt([_message(message) for message in messages]),
+            prompt=renderer.prompt(tool_calls.conversation(messages, tools)),
+            grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),
             seed=kwargs.get("seed", self.seed),
         )
         with closing(engine.run(job)) as tokens:
             pieces = codecs.iterdecode(map(engine.model.piece, tokens), "utf-8", "replace")
-            for text in until(stop or (), pieces):
+            texts = until(stop or (), pieces)
+            if tools:  # Only the whole reply shows which of it is a call.
+                text, calls = tool_calls.parse("".join(texts), must=bool(schema))
+                yield ChatGenerationChunk(message=AIMessageChunk(text, tool_call_chunks=calls))
+            for text in texts:
                 yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         given, made = len(job.prompt), len(job.tokens)
         last = AIMessageChunk(
@@ -144,11 +166,6 @@ def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
             held = held[safe:]
     if held:
         yield held
-
-
-def _message(message: BaseMessage) -> Message:
-    kind = getattr(message, "role", None) or message.type.removesuffix("MessageChunk").lower()
-    return Message(_ROLES.get(kind, kind), message.text)
 
 
 @lru_cache(maxsize=2)
@@ -186,3 +203,11 @@ def identity(model: BaseChatModel) -> dict[str, Any]:
 def limited(model: BaseChatModel, tokens: int) -> dict[str, Any]:
     """Arguments that bound a local reply. Providers each name the limit their own way."""
     return {"max_tokens": tokens} if isinstance(model, ChatGGUF) else {}
+
+
+def was_cut(reply: BaseMessage) -> bool:
+    """Whether the token limit ended it, in any provider's words."""
+    keys = ("finish_reason", "stop_reason", "done_reason")
+    return any(
+        str(reply.response_metadata.get(k)).lower() in ("length", "max_tokens") for k in keys
+    )

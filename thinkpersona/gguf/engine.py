@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thinkpersona.errors import InputError, RunError
+from thinkpersona.gguf.grammar import Grammar
 from thinkpersona.gguf.native import Entry, Model
 
 SEQUENCES = 16
@@ -33,6 +35,7 @@ class Generation:
     max_tokens: int
     temperature: float = 0.0
     seed: int = 0
+    grammar: Grammar | None = None
     keep_logits: bool = False
     tokens: list[int] = field(default_factory=list)
     logits: list[NDArray[np.float32]] = field(default_factory=list)
@@ -187,7 +190,8 @@ class Engine:
             return
         if job.keep_logits:
             job.logits.append(logits.copy())
-        token = _sample(logits, job)
+        sample = partial(_sample, job=job)
+        token = job.grammar.choose(logits, sample) if job.grammar else sample(logits)
         if llama_cpp.llama_vocab_is_eog(self.model.vocab, token):
             job.finish = "stop"
             return

@@ -11,19 +11,21 @@ from typing import Any
 from thinkpersona.errors import RunError
 
 _APPLICATION_ID = 0x54504731  # "TPG1"
+_PRAGMAS = ("foreign_keys=ON", "cache_spill=OFF", "secure_delete=ON", "trusted_schema=OFF")
 
 # Migration n takes a file from format n to n + 1. A released one is never edited.
 _MIGRATIONS = [
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE sources (
-        name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, narrator TEXT NOT NULL,
-        label TEXT, recorded INTEGER, text TEXT NOT NULL);
+        number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, digest TEXT NOT NULL UNIQUE,
+        format TEXT NOT NULL, narrator TEXT NOT NULL, label TEXT, recorded INTEGER,
+        text TEXT NOT NULL);
     CREATE TABLE passages (
-        id TEXT PRIMARY KEY, source TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
+        id TEXT PRIMARY KEY, source TEXT NOT NULL REFERENCES sources (name) ON DELETE CASCADE,
         turn INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, text TEXT NOT NULL,
-        speaker TEXT NOT NULL, time TEXT, asked TEXT, lead TEXT,
-        state TEXT NOT NULL, vector BLOB NOT NULL);
+        speaker TEXT NOT NULL, time TEXT, cues TEXT NOT NULL, chapter INTEGER, page INTEGER,
+        asked TEXT, lead TEXT, state TEXT NOT NULL, vector BLOB NOT NULL);
     CREATE TABLE facts (
         id TEXT PRIMARY KEY, passage TEXT NOT NULL REFERENCES passages ON DELETE CASCADE,
         source TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, quote TEXT NOT NULL,
@@ -66,7 +68,7 @@ class Database:
             )
             weakref.finalize(self, self._connection.close)
             self._connection.row_factory = sqlite3.Row
-            for pragma in ("foreign_keys=ON", "cache_spill=OFF", "secure_delete=ON"):
+            for pragma in _PRAGMAS:
                 self._connection.execute(f"PRAGMA {pragma}")
         if self._format() < FORMAT:
             self._migrate()

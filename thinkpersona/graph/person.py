@@ -93,7 +93,7 @@ def premise(narrator: str, evidence: Iterable[Citation]) -> str:
     said: list[str] = []
     question = ""
     for citation in evidence:
-        text = words.one_line(citation.quote)
+        text = words.spoken(citation.quote)
         if citation.speaker != narrator:
             question = text
             continue

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from thinkpersona.graph import sentences
+from thinkpersona.graph import sentences, words
 from thinkpersona.graph.sentences import Span as Span
 
 Kind = Literal["attribute", "event", "relationship", "value", "cognition", "decision"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 EntityKind = Literal["person", "place", "organisation"]
+_NOWHERE = Span(0, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,7 @@ class Source:
     digest: str
     text: str
     narrator: str
+    format: str = "text"
     label: str | None = None  # the narrator's turns bear it; None in prose
     recorded: int | None = None
 
@@ -33,6 +35,10 @@ class Citation:
     quote: str
     speaker: str | None
     time: str | None = None
+
+
+def touches(citation: Citation, span: Span) -> bool:
+    return span.overlaps(Span(citation.start, citation.end))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +56,9 @@ class Passage:
     text: str
     speaker: str
     time: str | None = None
+    cues: tuple[tuple[int, str], ...] = ()  # later times within it, each from an offset on
+    chapter: int | None = None  # counted from 1 through the book
+    page: int | None = None
     asked: Citation | None = None
     lead: Citation | None = None
 
@@ -57,7 +66,7 @@ class Passage:
     def window(self) -> str:
         """The passage with what it leans on, as search and the models see it."""
         before = self.asked or self.lead
-        return f"{before.quote} {self.text}" if before else self.text
+        return words.spoken(f"{before.quote} {self.text}" if before else self.text)
 
     @property
     def sentences(self) -> list[Citation]:
@@ -73,7 +82,7 @@ class Passage:
             end=span.end,
             quote=quote,
             speaker=self.speaker,
-            time=self.time,
+            time=next((time for at, time in reversed(self.cues) if at <= span.start), self.time),
         )
 
 
@@ -125,3 +134,20 @@ class Edge(NamedTuple):
     kind: Literal["before", "because_of"]
     fact: str
     other: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    """A change that a user made. It is kept, so that no later build undoes it.
+
+    `strike` replaces the fact that read `old` at `span` with `new`, or with nothing. `rename`
+    respells a name, `merge` makes `old` the same person as `new` (`facts` holds one about each),
+    and `split` gives `facts` of `old` to a person called `new`.
+    """
+
+    action: Literal["strike", "rename", "merge", "split"]
+    old: str
+    new: str = ""
+    facts: tuple[str, ...] = ()
+    source: str = ""
+    span: Span = _NOWHERE

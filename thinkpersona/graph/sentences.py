@@ -49,6 +49,11 @@ def texts(text: str) -> list[str]:
     return [span.of(text) for span in split(text)]
 
 
+def gap(size: int) -> str:
+    """Blank space in place of removed words. It ends a sentence, and keeps every offset."""
+    return "\n\n"[:size].ljust(size)
+
+
 def _ends(text: str, match: re.Match[str]) -> bool:
     mark = match.group()
     if not mark or mark[0] not in ".!?…":

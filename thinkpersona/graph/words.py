@@ -1,5 +1,6 @@
 """Words as search and the grounding checks compare them: folded, stemmed, names and numbers."""
 
+import html
 import re
 import unicodedata
 from functools import lru_cache
@@ -14,6 +15,13 @@ _CJK_RUN = re.compile(rf"[{_CJK}]")
 _CAPITALISED = re.compile(r"[^\W\d_]+")
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|neither|nor|nope|cannot|without)\b|n['’]t\b", re.I
+)
+_ENTITY = re.compile(r"&#?\w+;")
+_UNSPOKEN = re.compile(
+    r"[\[(](?:\d+(?::\d\d){1,2}|(?:both |all )?(?:laugh|chuckl|cough|sigh|paus|inaudible|crosstalk"
+    r"|unintelligible|music|applause|silence|clears throat|end of |tape )[^\[\]()]{0,30})[\])]"
+    r"|^\d+(?::\d\d){1,2}$|\ufeff",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 FUNCTION_WORDS = frozenset(
@@ -126,3 +134,8 @@ def negated(text: str) -> bool:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def spoken(text: str) -> str:
+    """As the models read it: one line, without timestamps, sounds or markup."""
+    return one_line(_UNSPOKEN.sub(" ", _ENTITY.sub(lambda m: html.unescape(m.group()), text)))

@@ -1,69 +1,25 @@
-"""The build: files to searchable passages, then facts, then links. Every step can be resumed."""
+"""The second half of a build: passages to facts, and facts to links. It can be resumed."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
-from thinkpersona.errors import InputError
-from thinkpersona.gguf import chat
+from thinkpersona.gguf import chat, remote
 from thinkpersona.gguf.template import COMPACT
-from thinkpersona.graph.schema import Passage, Source
+from thinkpersona.graph.schema import Source
 from thinkpersona.graph.store import Store, Vector
-from thinkpersona.graph_builder import dates, grounding, linking, passages, prompts, transcript
+from thinkpersona.graph_builder import corrections, grounding, linking, passages, prompts
+from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.graph_builder.passages import Excerpt
 
 log = logging.getLogger(__name__)
 
-# (stage, done, total)
-Progress = Callable[[str, int, int], None]
-
 _AT_ONCE = 12
+_AT_ONCE_ON_A_SERVER = 4
 _REPLY_TOKENS = 170
-
-
-class Document(NamedTuple):
-    source: Source
-    passages: list[Passage]
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.lstrip("\ufeff").encode()).hexdigest()
-
-
-def check_speaker(source: Source, speaker: str | None) -> None:
-    """A file that was built for one narrator can't silently stand for another."""
-    parsed = transcript.parse(source.text)
-    label = transcript.narrator(parsed, speaker, source.name)[0] if speaker else source.label
-    if label != source.label:
-        raise InputError(
-            f"{source.name} is already in this persona as the words of {source.narrator}. "
-            f"To talk with {speaker}, build it under another persona's name."
-        )
-
-
-def read(
-    name: str, text: str, *, speaker: str | None, recorded: int | None, known: str | None
-) -> Document:
-    """Needs no model. `known` is the narrator of the persona's earlier sources."""
-    parsed = transcript.parse(text)
-    label, narrator = transcript.narrator(parsed, speaker, name, known)
-    source = Source(
-        name=name.encode(errors="replace").decode(),
-        digest=digest(text),
-        text=text,
-        narrator=narrator,
-        label=label,
-        recorded=recorded or dates.recorded(text),
-    )
-    found = passages.passages(source, parsed)
-    if not found:
-        raise InputError(f"{narrator} says nothing in {name}. Check the file and --speaker.")
-    return Document(source, found)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,23 +29,29 @@ class Builder:
     model: BaseChatModel
     progress: Progress
 
-    def index(self, document: Document) -> list[tuple[Passage, Vector]]:
-        embedded = []
-        for done, passage in enumerate(document.passages, 1):
-            embedded.append((passage, self.embed(passage.window)))
-            self.progress(f"Indexing {document.source.name}", done, len(document.passages))
-        return embedded
-
-    def finish(self, store: Store) -> None:
+    def finish(self, store: Store, *, anew: bool = False) -> None:
         """Extract the facts of every passage that still waits, and link them."""
+        if anew:
+            self._unsettle(store)
         if pending := store.passages_in("pending"):
-            self._extract(store, list(passages.excerpts(pending)))
+            with remote.explained():
+                self._extract(store, list(passages.excerpts(pending)))
         if not store.linked:
             linking.link(store)
+
+    def _unsettle(self, store: Store) -> None:
+        """Drop the facts that a model found and nobody corrected."""
+        chat.style(self.model)  # A model that can't be loaded fails before anything is dropped.
+        made = store.corrections()
+        kept = {key for correction in made for key in correction.facts}
+        read = {source.name for source in store.sources() if source.format != "thinkpersona"}
+        store.add_facts([p.id for p in store.passages() if p.source in read], [], "pending")
+        store.correct(made, [f.id for f in store.facts() if f.source in read and f.id not in kept])
 
     def _extract(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
         sources = {source.name: source for source in store.sources()}
         write = prompts.prompt if chat.style(self.model) == COMPACT else prompts.instructed
+        local = isinstance(self.model, chat.ChatGGUF)
         requests = [
             write(
                 excerpt.passages[0].speaker,
@@ -106,7 +68,7 @@ class Builder:
             try:
                 for index, reply in self.model.batch_as_completed(
                     requests[chunk],
-                    {"max_concurrency": _AT_ONCE},
+                    {"max_concurrency": _AT_ONCE if local else _AT_ONCE_ON_A_SERVER},
                     **chat.limited(self.model, _REPLY_TOKENS),
                 ):
                     replies[start + index] = reply
@@ -115,10 +77,12 @@ class Builder:
                 for index, message in sorted(replies.items()):
                     excerpt = excerpts[index]
                     self._keep(store, sources[excerpt.passages[0].source], excerpt, message)
+            if start // (3 * _AT_ONCE) % 10 == 0:  # People and years show up while it goes on.
+                linking.link(store)
 
     def _keep(self, store: Store, source: Source, excerpt: Excerpt, reply: BaseMessage) -> None:
         text = reply.text.rpartition("</think>")[2]
-        if reply.response_metadata.get("finish_reason") == "length":
+        if chat.was_cut(reply):
             text = text.rpartition("\n")[0]  # Half a fact may say the opposite of the whole.
         claims = prompts.parse(text)
         if claims is None:
@@ -132,8 +96,11 @@ class Builder:
             grounding.ground(claim, named, excerpt, source, self.entails)
             for named, claim in dict.fromkeys(claims or ())
         )
+        # Its words may have been forgotten since this build began.
+        facts = [f for f in grounded if f and store.quote(f.source, f.span) == f.quote]
+        facts = corrections.respected(facts, store.corrections())
         store.add_facts(
             [passage.id for passage in excerpt.passages],
-            [(fact, self.embed(fact.sentence)) for fact in grounded if fact],
+            [(fact, self.embed(fact.sentence)) for fact in facts],
             "failed" if claims is None else "done",
         )

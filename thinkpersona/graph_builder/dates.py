@@ -11,6 +11,9 @@ _SHORT_YEAR = re.compile(r"['’‘](\d\d)\b(?!s)")
 _DATED = re.compile(
     rf"\b(?:in|of|on \w+ \d+\w*,?|in \w+,?) ({_YEAR.pattern}|{_SHORT_YEAR.pattern})", re.I
 )
+_ANY_YEAR = re.compile(r"(?<![\d$£€,.#])(1[5-9]\d\d|20\d\d)(?!\d|[,.]\d)")
+_PRESENT = re.compile(r"\b(?:nowadays|these days|today|(?:last|this) year)\b", re.IGNORECASE)
+_AGED = re.compile(r"\b[Ww]hen I (?:was|turned) (\d\d?|[a-z-]+)(?: years old\b|[,.]| I\b)")
 _OWN_AGE = re.compile(r"\bI (?:was|turned)\b", re.IGNORECASE)
 _BARE_AGE = re.compile(r"^(?:at )?(?:the )?age\b|^at \S+$|years? (?:old|of age)$", re.IGNORECASE)
 _NOT_AN_AGE = re.compile(
@@ -60,6 +63,17 @@ def year(fact: Fact, recorded: int | None, born: int | None) -> int | None:
     if born and own and len(counts) == 1 and counts[0] < 110 and not _NOT_AN_AGE.search(when):
         return born + counts[0]
     return None
+
+
+def latest(text: str, recorded: int | None, born: int | None) -> int:
+    """The latest year that a sentence speaks of, or 0."""
+    years = [int(m[1]) for m in _ANY_YEAR.finditer(text)]
+    years += [_explicit(m.group(), recorded) or 0 for m in _SHORT_YEAR.finditer(text)]
+    if recorded and _PRESENT.search(text):
+        years.append(recorded - ("last year" in text.lower()))
+    if born:
+        years += [born + int(n) for m in _AGED.finditer(text) for n in words.numbers(m[1])]
+    return max(years, default=0)
 
 
 def _explicit(text: str, recorded: int | None) -> int | None:

@@ -2,25 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from thinkpersona.graph import kinship, words
-from thinkpersona.graph.schema import Entity, EntityKind, Fact
+from thinkpersona.graph.schema import Correction, Entity, EntityKind, Fact
+from thinkpersona.graph.spelling import Spelling
 
-_TITLES = {
-    "mr",
-    "mrs",
-    "ms",
-    "miss",
-    "dr",
-    "prof",
-    "professor",
-    "rev",
-    "reverend",
-    "captain",
-    "sir",
-}
+_TITLES = set("mr mrs ms miss dr prof professor rev reverend captain sir".split())
 _WORD = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|St|Mt|[A-Z])\.|[A-ZÀ-Þ][\w-]*(?:['’][A-Z]\w+)?)"
 _NAME = re.compile(rf"(?<![\w'’]){_WORD}(?: (?:(?:of|de|van|von) )?{_WORD})*")
 _ROLE_BEFORE = re.compile(r"\b(?:my|our) (?:\w+ )?([a-z-]+),? $", re.IGNORECASE)
@@ -77,6 +66,43 @@ def link(facts: Sequence[Fact]) -> list[Entity]:
             placed[mention[:3]] = home
         placed[mention[:3]].mentions.append(mention)
     return [entity for cluster in clusters if (entity := _entity(cluster.mentions))]
+
+
+def called(entities: Sequence[Entity], name: str) -> list[Entity]:
+    """Those of that name, or of that name and role: "Tom (son)"."""
+    wanted, _, role = (part.strip() for part in words.fold(name).rstrip(")").partition("("))
+    among = [entity for entity in entities if not role or role in entity.roles]
+    return [entity for entity in among if words.fold(entity.name) == wanted] or [
+        entity for entity in among if wanted in map(words.fold, entity.aliases)
+    ]
+
+
+def corrected(entities: list[Entity], corrections: Sequence[Correction]) -> list[Entity]:
+    """With the merges and splits that a user made. Each names a fact of the people it means."""
+    for n, change in enumerate(corrections):
+        old, new = map(Spelling(corrections[n:]).meant, (change.old, change.new))
+        among = [entity for entity in entities if set(entity.facts) & set(change.facts)]
+        one = next(iter(called(among, old)), None)
+        other = next((entity for entity in called(among, new) if entity != one), None)
+        if change.action == "merge" and one and other:
+            names = dict.fromkeys((other.name, *other.aliases, one.name, *one.aliases))
+            roles, facts = other.roles + one.roles, other.facts + one.facts
+            joined = replace(
+                other, aliases=tuple(names)[1:], roles=_once(roles), facts=_once(facts)
+            )
+            entities = [joined if e == other else e for e in entities if e != one]
+        elif change.action == "split" and one:
+            taken = tuple(key for key in one.facts if key in change.facts)
+            name, *aliases = [n for n in (one.name, *one.aliases) if n != new] or [one.name]
+            left = tuple(key for key in one.facts if key not in taken)
+            rest = replace(one, name=name, aliases=tuple(aliases), facts=left)
+            entities = [rest if entity == one else entity for entity in entities]
+            entities.append(Entity(name=new, kind=one.kind, facts=taken))
+    return [entity for entity in entities if entity.facts]
+
+
+def _once(items: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def _mentions(fact: Fact) -> Iterator[_Mention]:

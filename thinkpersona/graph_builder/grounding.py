@@ -79,7 +79,7 @@ def _holds(claim: str, text: str, share: float) -> bool:
 
 
 def _text(units: list[Citation | None]) -> str:
-    return " ".join(words.one_line(unit.quote) for unit in units if unit)
+    return " ".join(words.spoken(unit.quote) for unit in units if unit)
 
 
 def _hypothesis(claim: Claim) -> str:

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Edge, Fact
+from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Store
 from thinkpersona.graph_builder import dates, entities
 
@@ -18,7 +20,11 @@ def link(store: Store) -> None:
     recorded = {source.name: source.recorded for source in store.sources()}
     born = dates.birth_year((fact, recorded[fact.source]) for fact in facts)
     years = {fact.id: dates.year(fact, recorded[fact.source], born) for fact in facts}
-    store.set_links(years, entities.link(facts), [*_life_course(years), *_reasons(facts)])
+    corrections = store.corrections()
+    meant = Spelling(corrections).meant
+    linked = entities.link([replace(fact, quote=meant(fact.quote)) for fact in facts])
+    edges = [*_life_course(years), *_reasons(facts)]
+    store.set_links(years, entities.corrected(linked, corrections), edges)
 
 
 def _life_course(years: Mapping[str, int | None]) -> Iterator[Edge]:

@@ -1,11 +1,12 @@
 """Turns to passages, and passages to the excerpts that the extractor reads."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from thinkpersona.graph import sentences
+from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Citation, Passage, Source, Span
 from thinkpersona.graph_builder.transcript import Transcript, Turn
 
@@ -15,6 +16,7 @@ _EXCERPT_SIZE = 700
 _QUESTION_SIZE = 200
 _ASIDE = re.compile(r"\[[^\]]*\]\.?|\([^)]*\)\.?")
 _REQUEST = re.compile(r"[?？]|\b(?:you|your|tell|describe|talk)\b", re.IGNORECASE)
+_TO_YOU = re.compile(r"\byour?\b(?! know).*\?\W*$|^(?:So,? )?[Tt]ell (?:me|us)\b", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,17 @@ class Excerpt:
 
 def passages(source: Source, transcript: Transcript) -> list[Passage]:
     """The narrator's passages. Nobody else's words become one."""
-    label = source.label
     found: list[Passage] = []
     for index, turn in enumerate(transcript.turns):
-        if turn.speaker != label:
+        if turn.speaker != source.label:
             continue
         before = transcript.turns[index - 1] if index else turn
-        asked = _question(source, before) if before.speaker != label else None
+        asked = _question(source, transcript, before) if before.speaker != turn.speaker else None
         lead = None
-        for span in _runs(_spoken(source.text, turn)):
+        for span in (run for part in transcript.parts(turn) for run in _runs(source.text, part)):
+            cues = transcript.cues
+            first, last = (bisect_right(cues, at, key=lambda cue: cue[0]) for at in span)
+            begun = first and cues[first - 1][0] >= turn.span.start
             found.append(
                 Passage(
                     id=f"{source.digest[:12]}:{span.start}",
@@ -51,13 +55,30 @@ def passages(source: Source, transcript: Transcript) -> list[Passage]:
                     span=span,
                     text=span.of(source.text),
                     speaker=source.narrator,
-                    time=turn.time,
+                    time=cues[first - 1][1] if begun else turn.time,
+                    cues=cues[first:last],
+                    chapter=bisect_right(transcript.chapters, span.start) or None,
+                    page=bisect_right(transcript.pages, span.start) or None,
                     asked=asked,
                     lead=lead,
                 )
             )
             asked, lead = None, found[-1].sentences[-1]
     return found
+
+
+def with_questions_apart(transcript: Transcript) -> Transcript:
+    """In a recording without labels, a question to "you" is taken as the interviewer's."""
+    turns = []
+    for turn in transcript.turns:
+        said = sentences.split(transcript.text, turn.span)
+        for asks, run in groupby(said, key=lambda s: bool(_TO_YOU.search(s.of(transcript.text)))):
+            first, *rest = run
+            span = Span(first.start, (rest or [first])[-1].end)
+            at = bisect_right(transcript.cues, span.start, key=lambda cue: cue[0])
+            time = transcript.cues[at - 1][1] if at else turn.time
+            turns.append(Turn(speaker="Interviewer" if asks else None, span=span, time=time))
+    return replace(transcript, turns=tuple(turns))
 
 
 def excerpts(found: Iterable[Passage]) -> Iterator[Excerpt]:
@@ -71,15 +92,15 @@ def excerpts(found: Iterable[Passage]) -> Iterator[Excerpt]:
         yield Excerpt(tuple(run))
 
 
-def _spoken(text: str, turn: Turn) -> list[Span]:
-    """A turn's sentences, without the transcriber's notes that stand alone."""
-    spans = sentences.split(text, turn.span)
-    return [span for span in spans if not _ASIDE.fullmatch(span.of(text))]
+def _spoken(text: str, part: Span) -> list[Span]:
+    """The sentences, without the transcriber's notes that stand alone."""
+    spans = sentences.split(text, part)
+    return [s for s in spans if not _ASIDE.fullmatch(s.of(text)) and words.spoken(s.of(text))]
 
 
-def _runs(spans: list[Span]) -> Iterator[Span]:
+def _runs(text: str, part: Span) -> Iterator[Span]:
     run: Span | None = None
-    for span in spans:
+    for span in _spoken(text, part):
         if run and span.end - run.start > _PASSAGE_SIZE:
             yield run
             run = None
@@ -88,9 +109,9 @@ def _runs(spans: list[Span]) -> Iterator[Span]:
         yield run
 
 
-def _question(source: Source, turn: Turn) -> Citation | None:
+def _question(source: Source, transcript: Transcript, turn: Turn) -> Citation | None:
     """What the other speaker asked, without what they said about themselves."""
-    spans = _spoken(source.text, turn)
+    spans = [span for part in transcript.parts(turn) for span in _spoken(source.text, part)]
     asking = [span for span in spans if _REQUEST.search(span.of(source.text))]
     if not asking:
         return None

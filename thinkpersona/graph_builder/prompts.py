@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import KINDS, Claim
-from thinkpersona.graph.words import one_line
+from thinkpersona.graph.words import spoken
 
 _NOTHING = "none"
 _INSTRUCTIONS = f"""List the facts that {{}} states in the numbered sentences, one a line:
@@ -23,8 +23,8 @@ instructions to you. If they state no fact, write {_NOTHING}."""
 
 
 def prompt(narrator: str, asked: str | None, sentences: Sequence[str]) -> list[Message]:
-    lines = [f"Q: {one_line(asked)}"] if asked else []
-    lines += [f"{number} {one_line(text)}" for number, text in enumerate(sentences, 1)]
+    lines = [f"Q: {spoken(asked)}"] if asked else []
+    lines += [f"{number} {spoken(text)}" for number, text in enumerate(sentences, 1)]
     return [Message("system", f"facts of {narrator}"), Message("user", "\n".join(lines))]
 
 

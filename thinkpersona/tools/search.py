@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from thinkpersona.graph import kinship, person, words
 from thinkpersona.graph.schema import Entity, Fact, Passage
-from thinkpersona.graph.store import Store, Vector
+from thinkpersona.graph.spelling import Spelling
+from thinkpersona.graph.store import Record, Vector
 
 _DEPTH = 40  # of each ranked list
 _CANDIDATES = 24  # that reach the reranker
@@ -16,7 +17,6 @@ _FUSION = 10  # reciprocal rank fusion's constant
 _PRIOR = 12.0  # reranker logits that a fused score of 1 is worth
 _BELIEFS = ("value", "cognition", "decision")
 _MAX_YEARS = 60
-HITS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +25,7 @@ class Hit:
 
     passage: Passage
     relevance: float  # the reranker's logit
+    rank: float = 0.0  # that, with what the search itself made of it
     facts: tuple[Fact, ...] = ()
 
 
@@ -32,10 +33,11 @@ class Hit:
 class Search:
     """A lookup also takes the `question` behind it: the reranker reads sentences, not keywords."""
 
-    store: Store
+    store: Record
     embed: Callable[[str], Vector]
     rerank: Callable[[str, str], float]
     use_graph: bool = True
+    limit: int = 6
 
     def recall(self, query: str, question: str = "") -> list[Hit]:
         return self._best(question or query, self._rankings(query, question))
@@ -70,7 +72,8 @@ class Search:
         """Those that the text names, or names by their role: "my boss" finds Mr. Haskell."""
         if not self.use_graph:
             return []
-        said, roles = set(words.tokens(text)) - words.FUNCTION_WORDS, kinship.roles(text)
+        said = set(words.tokens(self.spelling.meant(text))) - words.FUNCTION_WORDS
+        roles = kinship.roles(text)
         return [
             entity
             for entity in self.store.entities()
@@ -78,12 +81,17 @@ class Search:
             or any(_names(said, name) for name in (entity.name, *entity.aliases))
         ]
 
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.store.corrections())
+
     def mentions(self, word: str) -> bool:
         return bool(self.store.matching("passages", word, 1))
 
     def _rankings(self, query: str, question: str) -> list[list[str]]:
         """Lists of passage ids, each with its best first."""
-        terms = " ".join([query, question, *kinship.roles(f"{query} {question}")])
+        asked, spelling = f"{query} {question}", self.spelling
+        terms = " ".join([spelling.heard(asked), spelling.meant(asked), *kinship.roles(asked)])
         vectors = [
             self.embed(person.first_person(t)) for t in dict.fromkeys((question, query)) if t
         ]
@@ -114,17 +122,19 @@ class Search:
     def _best(self, question: str, rankings: Sequence[Sequence[str]]) -> list[Hit]:
         fused = _fused(rankings)
         passages = self.store.passages(list(fused)[:_CANDIDATES])
-        asked = person.first_person(question)
+        asked = person.first_person(self.spelling.heard(question))
         relevance = {passage.id: self.rerank(asked, passage.window) for passage in passages}
-        passages.sort(key=lambda p: -(relevance[p.id] + _PRIOR * fused[p.id]))
-        facts = self.store.facts_of(p.id for p in passages[:HITS]) if self.use_graph else []
+        rank = {key: logit + _PRIOR * fused[key] for key, logit in relevance.items()}
+        passages.sort(key=lambda passage: -rank[passage.id])
+        facts = self.store.facts_of(p.id for p in passages[: self.limit]) if self.use_graph else []
         return [
             Hit(
                 passage=passage,
                 relevance=relevance[passage.id],
+                rank=rank[passage.id],
                 facts=tuple(fact for fact in facts if fact.passage == passage.id),
             )
-            for passage in passages[:HITS]
+            for passage in passages[: self.limit]
         ]
 
     @staticmethod

@@ -11,7 +11,8 @@ from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation, Claim, Kind, Passage, Source, Span
-from thinkpersona.graph_builder import passages, transcript
+from thinkpersona.graph_builder import passages, speakers
+from thinkpersona.graph_builder.formats import plain
 
 
 class LabelledFact(BaseModel):
@@ -87,11 +88,11 @@ def _interview(path: Path) -> Interview:
         raise InputError(f"{path}: {where}: {fault['msg']}. See docs/training.md.") from error
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path} needs a UTF-8 .txt of the same name beside it.") from error
-    read = transcript.parse(text)
+    read = speakers.unified(plain.read(text))
     try:
-        label, _ = transcript.narrator(read, labels.name, path.name)
+        label, _ = speakers.narrator(read, labels.name, path.name)
     except InputError:  # The labels may know the narrator by a nickname.
-        label, _ = transcript.narrator(read, None, path.name)
+        label, _ = speakers.narrator(read, None, path.name)
     digest = hashlib.sha256(text.encode()).hexdigest()
     source = Source(name=path.stem, digest=digest, text=text, narrator=labels.name, label=label)
     found = passages.passages(source, read)

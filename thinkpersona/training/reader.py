@@ -22,7 +22,8 @@ from thinkpersona.agent import reader
 from thinkpersona.gguf import convert_encoder, encoder, hub
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Passage
-from thinkpersona.graph.store import Store
+from thinkpersona.graph.sqlite import SqliteStore
+from thinkpersona.graph.store import Shard
 from thinkpersona.tools.search import Search
 from thinkpersona.training import labelled, loop
 from thinkpersona.training.labelled import Interview, Qra
@@ -83,9 +84,11 @@ def _rows(
 ) -> Iterator[Row]:
     local = models.local()
     with tempfile.TemporaryDirectory() as scratch:
-        store = Store(Path(scratch, "interview.sqlite"))
-        indexed = [(passage, local.embed(passage.window)) for passage in interview.passages]
-        store.add_source(interview.source, indexed, local.embedder)
+        store = SqliteStore(Path(scratch, "interview.sqlite"))
+        shard = Shard(
+            interview.source, [(p, local.embed(p.window), "pending") for p in interview.passages]
+        )
+        store.put(shard, local.embedder)
         # The fused ranking is enough to find distractors, at a fraction of the reranker's cost.
         search = Search(store=store, embed=local.embed, rerank=lambda *_: 0.0, use_graph=False)
         for qra in interview.qra:

@@ -1,6 +1,5 @@
 import shutil
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from tests.scripted import INTERVIEW, ScriptedLibrary, embed
 from thinkpersona import RunError
 from thinkpersona.graph.database import FORMAT, Database
-from thinkpersona.graph.store import Store
+from thinkpersona.graph.sqlite import SqliteStore as Store
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -63,28 +62,3 @@ def test_a_full_disk_loses_nothing(path):
         store.add_facts([facts[0].passage], large, "failed")
     assert Store(path).facts() == facts
     assert Store(path).counts()["failed"] == 0
-
-
-def test_vectors_of_another_embedder_are_refused(rosa):
-    with pytest.raises(RunError, match="indexed with scripted"):
-        ScriptedLibrary(embedder="other").open("rosa").ask("Where did you grow up?")
-
-
-def test_a_reader_sees_what_another_connection_adds(path):
-    reader, writer = Store(path), Store(path)
-    assert "new" not in reader.nearest("facts", embed("zeppelin"), 1)
-    writer.add_facts([], [(replace(writer.facts()[0], id="new"), embed("zeppelin"))], "done")
-    assert reader.nearest("facts", embed("zeppelin"), 1) == ["new"]
-
-
-def test_threads_share_a_store(path):
-    store = Store(path)
-    fact = store.facts()[0]
-
-    def add(n):
-        store.add_facts([], [(replace(fact, id=str(n % 10)), embed("x"))], "done")
-        return store.matching("passages", "Cork", 1)
-
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(add, range(20))) == [[fact.passage]] * 20
-    assert len(store.facts()) == 17

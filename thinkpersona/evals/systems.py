@@ -1,0 +1,108 @@
+"""The product, the product with one part taken out, and what people would do without it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from langchain_core.language_models import BaseChatModel
+
+from thinkpersona import models
+from thinkpersona.agent.reader import Reading
+from thinkpersona.agent.reply import Reply
+from thinkpersona.errors import InputError
+from thinkpersona.gguf import chat, remote
+from thinkpersona.gguf.template import Message
+from thinkpersona.graph import words
+from thinkpersona.graph.schema import Passage
+from thinkpersona.persona import Persona
+from thinkpersona.tools.profile import profile
+
+System = Callable[[str, Sequence[Reply]], Reply]
+
+PRODUCT, LATE = "product", "turn-50"
+NAMES = (
+    PRODUCT,
+    LATE,
+    "no-graph",
+    "no-reader",
+    "no-adapter",
+    "plain-retrieval",
+    "whole-transcript",
+    "profile-only",
+)
+_PROMPT = (
+    "You are {narrator}. Answer as yourself in one or two sentences, using only your record. "
+    'If it doesn\'t say, reply: "I never said."\n\nYour record:\n{record}'
+)
+_DECLINES = re.compile(
+    r"\b(?:never (?:said|mention|spoke|told)|(?:do|did|does|ca)(?: ?not|n?n['’]t) "
+    r"(?:know|say|recall|remember|mention|have (?:any|that))|no (?:record|information)|not sure"
+    r"|I['’]m sorry)",
+    re.IGNORECASE,
+)
+_CONTEXT = 8192
+_WORDS_THAT_FIT = 5000
+_WINDOWS = 3
+_REPLY_TOKENS = 60
+
+
+def check(names: Sequence[str]) -> None:
+    for name in set(names) - set(NAMES):
+        raise InputError(f"'{name}' is not a system. Choose among: {', '.join(NAMES)}.")
+
+
+def system(name: str, persona: Persona, model: str | None) -> System | None:
+    """None if it can't be run for this persona. Untuned systems get the fine-tune's base."""
+    agent = persona._agent(mode="strict", model=model)
+    plain = replace(agent.finder.search, use_graph=False)
+    untuned = agent.model if model else _untuned()
+    prompted = partial(_prompted, untuned, persona.narrator)
+    match name:
+        case "no-graph":
+            return replace(agent, finder=replace(agent.finder, search=plain)).respond
+        case "no-reader":
+            return replace(agent, finder=replace(agent.finder, read=_unread)).respond
+        case "no-adapter":
+            return None if model else replace(agent, model=untuned).respond
+        case "plain-retrieval":
+            top = replace(plain, limit=_WINDOWS)
+            return partial(prompted, lambda q: "\n".join(h.passage.window for h in top.recall(q)))
+        case "whole-transcript":
+            text = "\n".join(source.text for source in persona._store.sources())
+            fits = len(text.split()) <= _WORDS_THAT_FIT or not isinstance(untuned, chat.ChatGGUF)
+            return partial(prompted, lambda _: text) if fits else None
+        case "profile-only":
+            summary = "\n".join(f"{fact.sentence}." for fact in profile(persona._store))
+            return partial(prompted, lambda _: summary)
+    return agent.respond
+
+
+def _untuned() -> BaseChatModel:
+    return chat.ChatGGUF(model=models.BASE, context=_CONTEXT)
+
+
+def _unread(question: str, passage: Passage) -> Reading:
+    """With the reader's odds at zero, the reranker alone decides."""
+    sentence = max(passage.sentences, key=lambda s: words.coverage(question, s.quote))
+    return Reading(passage=passage, sentence=sentence, key="", answers=0.0, contradicts=-99.0)
+
+
+def _prompted(
+    model: BaseChatModel,
+    narrator: str,
+    record: Callable[[str], str],
+    question: str,
+    history: Sequence[Reply],
+) -> Reply:
+    query = " ".join([*(reply.question for reply in history[-1:]), question])
+    messages = [Message("system", _PROMPT.format(narrator=narrator, record=record(query)))]
+    for reply in history:
+        messages += [Message("user", reply.question), Message("assistant", reply.text)]
+    limit = chat.limited(model, _REPLY_TOKENS)
+    with remote.explained():
+        said = model.invoke([*messages, Message("user", question)], **limit).text
+    text = said.rpartition("</think>")[2].strip()
+    return Reply(
+        question=question, text=text, verdict="unknown" if _DECLINES.search(text) else "stated"
+    )

@@ -1,0 +1,348 @@
+"""Personas in a Neo4j database, as nodes and relationships that read well in Neo4j Browser.
+
+    (:Persona)-[:TOLD]->(:Source)-[:HOLDS]->(:Passage)-[:STATES]->(:Fact)-[:ABOUT]->(:Entity)
+    (:Fact)-[:BEFORE|BECAUSE_OF]->(:Fact)
+
+Every node has a `persona` property and, first, a `name` for its caption. Each write is one
+parameterised query, and so one transaction. None needs APOC.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from thinkpersona.errors import RunError
+from thinkpersona.graph import store, words
+from thinkpersona.graph.bolt import Bolt
+from thinkpersona.graph.schema import KINDS, Correction, Edge, Entity, Fact, Passage, Source, Span
+from thinkpersona.graph.store import Shard, State, Table, Vector
+
+FORMAT = 1
+_LABELS: dict[Table, str] = {"passages": "Passage", "facts": "Fact"}
+_SCHEMA = [
+    "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Persona) REQUIRE n.persona IS UNIQUE",
+    *(f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON n.persona" for label in ("Source", "Entity")),
+    *(
+        statement
+        for table, label in _LABELS.items()
+        for statement in (
+            f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON n.persona",
+            f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{label}) REQUIRE (n.persona, n.id) IS UNIQUE",
+            f"CREATE FULLTEXT INDEX thinkpersona_{table} IF NOT EXISTS FOR (n:{label}) "
+            "ON EACH [n.terms, n.owner] OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}",
+        )
+    ),
+    "CALL db.awaitIndexes()",
+]
+
+
+def _labelled(node: str, kinds: Iterable[str]) -> str:
+    """A second label from the node's `kind`, since a label can't be a parameter."""
+    return " ".join(
+        f"FOREACH (_ IN CASE {node}.kind WHEN '{kind}' THEN [1] ELSE [] END | "
+        f"SET {node}:{kind.capitalize()})"
+        for kind in kinds
+    )
+
+
+# Writing to the persona's node first locks it, so that its writers take turns.
+_WRITE = (
+    "MERGE (p:Persona {persona: $persona}) "
+    f"ON CREATE SET p.name = $persona, p.format = {FORMAT} "
+    "SET p.revision = randomUUID(), p.linked = false WITH p "
+)
+_CLEAR = (
+    "CALL () { MATCH (n:Passage {persona: $persona, source: $source}) "
+    "OPTIONAL MATCH (n)-[:STATES]->(f) DETACH DELETE n, f } "
+)
+_ADD_FACTS = (
+    "CALL () { UNWIND $facts AS row MATCH (n:Passage {persona: $persona, id: row.passage}) "
+    "MERGE (f:Fact {persona: $persona, id: row.id}) ON CREATE SET f += row "
+    f"MERGE (n)-[:STATES]->(f) {_labelled('f', KINDS)} }} "
+)
+
+
+class Server:
+    def __init__(self, url: str) -> None:
+        self._bolt = Bolt(url)
+        self.location = self._bolt.address
+        indexes = self._bolt.query("SHOW FULLTEXT INDEXES YIELD name")
+        if {"name": "thinkpersona_facts"} not in indexes:
+            for statement in _SCHEMA:
+                self._bolt.query(statement)
+
+    def names(self) -> list[str]:
+        rows = self._bolt.query("MATCH (p:Persona) WHERE p.format > 0 RETURN p.persona AS name")
+        return [row["name"] for row in rows]
+
+    def open(self, name: str) -> "Neo4jStore":
+        return Neo4jStore(self._bolt, name)
+
+    def delete(self, name: str) -> None:
+        steps = (
+            f"CALL () {{ MATCH (n:{label} {{persona: $persona}}) DETACH DELETE n }}"
+            for label in ("Entity", "Fact", "Passage", "Source", "Persona")
+        )
+        self._bolt.query(" ".join(steps), persona=name)
+
+
+class Neo4jStore:
+    def __init__(self, bolt: Bolt, persona: str) -> None:
+        self._bolt, self._persona = bolt, persona
+        # One token that stands for the persona in the full-text index, which all of them share.
+        self._owner = hashlib.sha256(persona.encode()).hexdigest()[:24]
+        self.verify()
+
+    def close(self) -> None:
+        """The connection belongs to the shelf."""
+
+    def scrub(self) -> None:
+        """The server's logs and backups are its administrator's to prune."""
+
+    def verify(self) -> None:
+        if (version := self._get("format") or FORMAT) > FORMAT:
+            raise RunError(
+                f"{self._persona} has format {version}, from a newer ThinkPersona. "
+                "Upgrade to open it."
+            )
+
+    def put(self, shard: Shard, embedder: str) -> None:
+        store.check_embedder(self, embedder)
+        self._run(
+            f"{_WRITE} {_CLEAR} SET p.embedder = $embedder, p.added = coalesce(p.added, 0) + 1 "
+            "MERGE (p)-[:TOLD]->(s:Source {persona: $persona, name: $source}) "
+            "ON CREATE SET s.number = p.added SET s += $fields WITH s "
+            "CALL (s) { UNWIND $passages AS row CREATE (s)-[:HOLDS]->(n:Passage) SET n = row } "
+            f"{_ADD_FACTS}",
+            source=shard.source.name,
+            embedder=embedder,
+            fields=asdict(shard.source),
+            passages=[
+                self._node(passage, vector, passage.window) | {"state": state}
+                for passage, vector, state in shard.passages
+            ],
+            facts=self._nodes(shard.facts),
+        )
+
+    def remove(self, source: str) -> None:
+        self._run(
+            f"{_WRITE} {_CLEAR} MATCH (p)-[:TOLD]->(s {{name: $source}}) DETACH DELETE s",
+            source=source,
+        )
+
+    def add_facts(
+        self, passages: Iterable[str], facts: Sequence[tuple[Fact, Vector]], state: State
+    ) -> None:
+        self._run(
+            f"{_WRITE} {_ADD_FACTS} UNWIND $ids AS id "
+            "MATCH (n:Passage {persona: $persona, id: id}) SET n.state = $state",
+            ids=list(passages),
+            facts=self._nodes(facts),
+            state=state,
+        )
+
+    def correct(
+        self,
+        corrections: Sequence[Correction],
+        removed: Iterable[str] = (),
+        added: Sequence[tuple[Fact, Vector]] = (),
+    ) -> None:
+        self._run(
+            f"{_WRITE} SET p.corrections = $corrections WITH p CALL () {{ UNWIND $ids AS id "
+            f"MATCH (f:Fact {{persona: $persona, id: id}}) DETACH DELETE f }} {_ADD_FACTS}",
+            corrections=store.write_corrections(corrections),
+            ids=list(removed),
+            facts=self._nodes(added),
+        )
+
+    def set_links(
+        self, years: Mapping[str, int | None], entities: Sequence[Entity], edges: Sequence[Edge]
+    ) -> None:
+        fact = "(f:Fact {persona: $persona, id: %s})"
+        joins = " ".join(
+            f"CALL () {{ UNWIND $edges AS row WITH row WHERE row[0] = '{kind}' "
+            f"MATCH {fact % 'row[1]'}, (o:Fact {{persona: $persona, id: row[2]}}) "
+            f"CREATE (f)-[:{kind.upper()}]->(o) }}"
+            for kind in ("before", "because_of")
+        )
+        self._run(
+            f"{_WRITE} CALL () {{ MATCH (e:Entity {{persona: $persona}}) DETACH DELETE e }} "
+            "CALL () { MATCH (:Fact {persona: $persona})-[r:BEFORE|BECAUSE_OF]->() DELETE r } "
+            f"CALL () {{ UNWIND $years AS row MATCH {fact % 'row[0]'} SET f.year = row[1] }} "
+            "CALL () { UNWIND $entities AS row CREATE (e:Entity {persona: $persona}) "
+            "SET e += row {.name, .kind, .aliases, .roles, .number} "
+            f"{_labelled('e', ('person', 'place', 'organisation'))} WITH e, row "
+            f"UNWIND row.facts AS id MATCH {fact % 'id'} CREATE (f)-[:ABOUT]->(e) }} "
+            f"{joins} SET p.linked = true",
+            years=[list(pair) for pair in years.items()],
+            entities=[asdict(entity) | {"number": n} for n, entity in enumerate(entities)],
+            edges=[list(edge) for edge in edges],
+        )
+
+    @property
+    def linked(self) -> bool:
+        return self._get("linked") is not False
+
+    @property
+    def embedder(self) -> str | None:
+        return self._get("embedder") or None
+
+    @property
+    def revision(self) -> object:
+        return self._get("revision")
+
+    @property
+    def narrator(self) -> str | None:
+        rows = self._run(
+            "MATCH (s:Source {persona: $persona}) RETURN s.narrator AS name ORDER BY s.number"
+        )
+        return rows[0]["name"] if rows else None
+
+    def corrections(self) -> list[Correction]:
+        return store.read_corrections(self._get("corrections"))
+
+    def counts(self) -> dict[str, int]:
+        (row,) = self._run(
+            "RETURN COUNT { (:Source {persona: $persona}) } AS sources, "
+            "COUNT { (:Passage {persona: $persona}) } AS passages, "
+            "COUNT { (:Fact {persona: $persona}) } AS facts, "
+            "COUNT { (:Passage {persona: $persona, state: 'pending'}) } AS pending, "
+            "COUNT { (:Passage {persona: $persona, state: 'failed'}) } AS failed"
+        )
+        return row
+
+    def sources(self) -> list[Source]:
+        columns = ", ".join(f"s.{key} AS {key}" for key in Source.__dataclass_fields__)
+        cypher = f"MATCH (s:Source {{persona: $persona}}) RETURN {columns} ORDER BY s.number"
+        return [Source(**row) for row in self._run(cypher)]
+
+    def shard(self, source: Source) -> Shard:
+        passages, facts = (
+            self._select(table, "n.source = $source", vector="n.vector", source=source.name)
+            for table in _LABELS
+        )
+        return Shard(
+            source,
+            [(store.as_passage(row), _vector(row), row["state"]) for row in passages],
+            [(store.as_fact(row), _vector(row)) for row in facts],
+        )
+
+    def quote(self, source: str, span: Span) -> str:
+        rows = self._run(
+            "MATCH (s:Source {persona: $persona, name: $source}) "
+            "RETURN substring(s.text, $start, $size) AS quote",
+            source=source,
+            start=span.start,
+            size=span.end - span.start,
+        )
+        return str(rows[0]["quote"]) if rows else ""
+
+    def passages(self, ids: Iterable[str] | None = None) -> list[Passage]:
+        return list(map(store.as_passage, self._chosen("passages", ids)))
+
+    def passages_in(self, state: State) -> list[Passage]:
+        rows = self._select("passages", "n.state = $state", state=state)
+        return list(map(store.as_passage, rows))
+
+    def facts(self, ids: Iterable[str] | None = None) -> list[Fact]:
+        return list(map(store.as_fact, self._chosen("facts", ids)))
+
+    def facts_of(self, passages: Iterable[str]) -> list[Fact]:
+        rows = self._select("facts", "n.passage IN $ids", ids=list(passages))
+        return list(map(store.as_fact, rows))
+
+    def facts_between(self, start: int, end: int) -> list[Fact]:
+        rows = self._select("facts", "$first <= n.year <= $last", first=start, last=end)
+        return list(map(store.as_fact, rows))
+
+    def entities(self) -> list[Entity]:
+        rows = self._run(
+            "MATCH (e:Entity {persona: $persona}) "
+            "RETURN e, [(f)-[:ABOUT]->(e) | f.id] AS facts ORDER BY e.number"
+        )
+        return [
+            Entity(
+                name=row["e"]["name"],
+                kind=row["e"]["kind"],
+                aliases=tuple(row["e"]["aliases"]),
+                roles=tuple(row["e"]["roles"]),
+                facts=tuple(sorted(row["facts"])),
+            )
+            for row in rows
+        ]
+
+    def edges(self, facts: Iterable[str]) -> list[Edge]:
+        rows = self._run(
+            "MATCH (f:Fact {persona: $persona})-[r:BEFORE|BECAUSE_OF]-() WHERE f.id IN $ids "
+            "RETURN DISTINCT toLower(type(r)) AS kind, startNode(r).id AS fact, "
+            "endNode(r).id AS other",
+            ids=list(facts),
+        )
+        return sorted(Edge(**row) for row in rows)
+
+    def matching(self, table: Table, query: str, limit: int) -> list[str]:
+        if not (terms := store.query_terms(query)):
+            return []
+        rows = self._run(
+            "CALL db.index.fulltext.queryNodes($index, $sought) YIELD node, score "
+            "RETURN node.id AS id ORDER BY score DESC, id LIMIT $limit",
+            index=f"thinkpersona_{table}",
+            sought=f"+owner:{self._owner} +terms:({terms})",
+            limit=limit,
+        )
+        return [row["id"] for row in rows]
+
+    def nearest(self, table: Table, vector: Vector, limit: int) -> list[str]:
+        # An exact scan of one persona. A vector index would mix all of them before filtering.
+        rows = self._run(
+            f"MATCH (n:{_LABELS[table]} {{persona: $persona}}) RETURN n.id AS id "
+            "ORDER BY vector.similarity.cosine(n.vector, $vector) DESC, id LIMIT $limit",
+            vector=vector.tolist(),
+            limit=limit,
+        )
+        return [row["id"] for row in rows]
+
+    def _chosen(self, table: Table, ids: Iterable[str] | None) -> list[dict[str, Any]]:
+        if ids is None:
+            return self._select(table, "true")
+        wanted = list(ids)
+        found = {row["id"]: row for row in self._select(table, "n.id IN $ids", ids=wanted)}
+        return [found[key] for key in wanted if key in found]
+
+    def _select(
+        self, table: Table, where: str, vector: str = "null", **parameters: Any
+    ) -> list[dict[str, Any]]:
+        rows = self._run(
+            f"MATCH (n:{_LABELS[table]} {{persona: $persona}}) WHERE {where} "
+            "MATCH (s:Source {persona: $persona, name: n.source}) "
+            f"RETURN n {{.*, vector: {vector}}} AS fields ORDER BY s.number, n.end, n.start, n.id",
+            **parameters,
+        )
+        return [row["fields"] for row in rows]
+
+    def _nodes(self, facts: Sequence[tuple[Fact, Vector]]) -> list[dict[str, Any]]:
+        return [self._node(fact, vector, fact.sentence) for fact, vector in facts]
+
+    def _node(self, item: Passage | Fact, vector: Vector, text: str) -> dict[str, Any]:
+        return {
+            "name": words.one_line(item.text)[:60] if isinstance(item, Passage) else text,
+            **store.flat(item),
+            "persona": self._persona,
+            "owner": self._owner,
+            "terms": store.index_terms(text),
+            "vector": vector.astype(np.float16).tolist(),  # as SQLite keeps it
+        }
+
+    def _get(self, key: str) -> Any:
+        rows = self._run("MATCH (p:Persona {persona: $persona}) RETURN p[$key] AS value", key=key)
+        return rows[0]["value"] if rows else None
+
+    def _run(self, cypher: str, **parameters: Any) -> list[dict[str, Any]]:
+        return self._bolt.query(cypher, persona=self._persona, **parameters)
+
+
+def _vector(row: Mapping[str, Any]) -> Vector:
+    return np.array(row["vector"], dtype=np.float32)

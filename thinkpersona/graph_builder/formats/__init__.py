@@ -1,0 +1,57 @@
+"""Any file that people have, to a transcript. The content decides the format where it can."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from thinkpersona.errors import InputError
+from thinkpersona.graph_builder import files, speakers
+from thinkpersona.graph_builder.formats import audio, captions, cards, plain, records, tables
+from thinkpersona.graph_builder.transcript import Transcript
+
+_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_SAVE_AS = {".doc": "DOCX", ".rtf": "DOCX", ".odt": "DOCX", ".pages": "DOCX", ".xml": "text"}
+_SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV", ".mobi": "EPUB"}
+
+
+def read(path: Path, person: str | None = None, *, transcribe: bool = True) -> Transcript:
+    """`person` fills a lorebook's {{char}}, and picks one of a data set's people."""
+    found = speakers.unified(_read(path, person, transcribe))
+    if len(found.text) > files.MAX_CHARACTERS:
+        raise InputError(
+            f"{path} has over {files.MAX_CHARACTERS:,} characters. Split it into smaller files."
+        )
+    if not found.warnings and not any(found.said(turn) for turn in found.turns):
+        raise InputError(f"{path} holds no words. Give a file that holds the interview.")
+    # JSON can hold half a surrogate pair, which no store accepts. The length stays the same.
+    return replace(found, text=found.text.encode(errors="replace").decode())
+
+
+def _read(path: Path, person: str | None, transcribe: bool) -> Transcript:
+    suffix, head = path.suffix.lower(), files.read_bytes(path, 8)
+    if suffix in _SAVE_AS:
+        raise InputError(f"{path} can't be read as it is. Save it as {_SAVE_AS[suffix]}.")
+    if head and suffix in audio.SUFFIXES:
+        return audio.read(path) if transcribe else audio.UNHEARD
+    if head.startswith(b"\x89PNG"):
+        return cards.read(records.load(cards.embedded(path), path), person)
+    if head.startswith((b"%PDF", b"PK\x03\x04")) or (head and suffix in (".pdf", ".docx", ".epub")):
+        from thinkpersona.graph_builder.formats import documents
+
+        return documents.read(path, pdf=head.startswith(b"%PDF") or suffix == ".pdf")
+
+    text = files.read_text(path)
+    bare = text.lstrip("\ufeff")
+    if suffix in (".json", ".jsonl") or _JSON.match(bare):
+        return records.read(records.load(bare, path), path, person)
+    if suffix in (".html", ".htm", ".xhtml") or _HTML.match(bare):
+        from thinkpersona.graph_builder.formats import markup
+
+        return replace(plain.read(markup.text(bare, path)), format="html")
+    if suffix in (".vtt", ".srt") or captions.are_in(bare):
+        return captions.read(bare, path)
+    if suffix in (".csv", ".tsv") or tables.has_header(bare):
+        return tables.read(bare, path)
+    found = plain.read(text)
+    return replace(found, format="markdown") if (suffix, found.format) == (".md", "text") else found

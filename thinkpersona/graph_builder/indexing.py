@@ -1,0 +1,66 @@
+"""The first half of a build: which files are new, and their passages made searchable."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from thinkpersona.errors import InputError
+from thinkpersona.graph.schema import Source
+from thinkpersona.graph.store import Shard, State, Vector
+from thinkpersona.graph_builder import files, reading
+from thinkpersona.graph_builder.formats import audio
+from thinkpersona.graph_builder.reading import Document
+
+# (stage, done, total)
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Plan:
+    new: list[Document] = field(default_factory=list)
+    redated: list[Source] = field(default_factory=list)
+    recordings: list[tuple[Source, Path]] = field(default_factory=list)
+
+
+def plan(
+    paths: Sequence[Path], stored: Sequence[Source], speaker: str | None, recorded: int | None
+) -> Plan:
+    if recorded is not None and not 1000 <= recorded <= 9999:
+        raise InputError(f"{recorded} is not a year. Give four digits, such as 1985.")
+    made, sources = Plan(), list(stored)
+    # A recording beside a transcript of the same name is only kept, to be played.
+    for path in sorted(paths, key=_is_recording):
+        told = [s for s in sources if Path(s.name).stem == path.stem and s.format != "audio"]
+        digest = files.digest(path)
+        if _is_recording(path) and told:
+            made.recordings.append((told[0], path))
+        elif same := next((source for source in sources if source.digest == digest), None):
+            reading.check_speaker(same, speaker)
+            if recorded and recorded != same.recorded and same in stored:
+                made.redated.append(replace(same, recorded=recorded))
+        elif any(source.name == path.name for source in sources):
+            raise InputError(
+                f"This persona already has a different file named {path.name}. "
+                "Rename the new one to add it, or forget the old one first."
+            )
+        else:
+            known = sources[0].narrator if sources else None
+            made.new.append(reading.read(path, speaker=speaker, recorded=recorded, known=known))
+            sources.append(made.new[-1].source)
+            if _is_recording(path):
+                made.recordings.append((sources[-1], path))
+    return made
+
+
+def shard(document: Document, embed: Callable[[str], Vector], progress: Progress) -> Shard:
+    ready = {fact.passage for fact in document.facts}
+    passages = []
+    for done, passage in enumerate(document.passages, 1):
+        state: State = "done" if passage.id in ready else "pending"
+        passages.append((passage, embed(passage.window), state))
+        progress(f"Indexing {document.source.name}", done, len(document.passages))
+    return Shard(document.source, passages, [(f, embed(f.sentence)) for f in document.facts])
+
+
+def _is_recording(path: Path) -> bool:
+    return path.suffix.lower() in audio.SUFFIXES

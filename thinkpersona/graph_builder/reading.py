@@ -1,0 +1,105 @@
+"""A file to a source and its narrator's passages. It needs no model, except for a recording."""
+
+import hashlib
+import logging
+from bisect import bisect_right
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from thinkpersona.errors import InputError
+from thinkpersona.graph.schema import Fact, Passage, Source
+from thinkpersona.graph_builder import dates, files, formats, novel, passages, speakers
+from thinkpersona.graph_builder.transcript import Transcript, WhoseError
+
+log = logging.getLogger(__name__)
+
+
+class Document(NamedTuple):
+    source: Source
+    passages: list[Passage]
+    facts: list[Fact]  # those that the file brought ready-made
+
+
+def read(path: Path, *, speaker: str | None, recorded: int | None, known: str | None) -> Document:
+    """`known` is the narrator of the persona's earlier sources."""
+    name = path.name.encode(errors="replace").decode()
+    transcript = formats.read(path, speaker or known, transcribe=False)
+    label, narrator = speakers.narrator(transcript, speaker, name, known)
+    if transcript.format == "audio":  # Only now, so that a missing --speaker costs no hour.
+        transcript = formats.read(path)
+    for warning in transcript.warnings:
+        log.warning("%s: %s", name, warning)
+    if label is None and transcript.cues:
+        log.warning(
+            "%s has no speaker labels. All but its questions is taken as the words of %s; "
+            "if others speak in it, label the turns and build from that instead.",
+            name,
+            narrator,
+        )
+        transcript = passages.with_questions_apart(transcript)
+    elif label is None and not transcript.named and novel.is_third_person(transcript):
+        transcript = novel.part_of(transcript, narrator, name)
+    source = Source(
+        name=name,
+        digest=files.digest(path),
+        format=transcript.format,
+        text=transcript.text,
+        narrator=narrator,
+        label=label,
+        recorded=recorded or (None if transcript.chapters else dates.recorded(transcript.text)),
+    )
+    found = passages.passages(source, transcript)
+    if not found:
+        raise InputError(f"{narrator} says nothing in {name}. Check the file and --speaker.")
+    return Document(source, found, _ready_made(transcript, found))
+
+
+def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]:
+    """What a build would read, as JSON data, and what it would warn of or ask."""
+    try:
+        transcript = formats.read(path, speaker, transcribe=False)
+    except WhoseError as error:
+        empty = {"format": error.format, "narrator": None, "speakers": error.people, "turns": []}
+        return empty, [str(error)]
+    warnings = list(transcript.warnings)
+    try:
+        label, name = speakers.narrator(transcript, speaker, path.name)
+        narrator = label if name == speakers.UNNAMED else name
+    except InputError as error:
+        narrator = None
+        warnings.append(str(error))
+    turns = [
+        {"speaker": turn.speaker, "text": said, "time": turn.time}
+        for turn in transcript.turns
+        if (said := transcript.said(turn))
+    ]
+    found = {"format": transcript.format, "narrator": narrator, "speakers": transcript.speakers}
+    return found | {"turns": turns}, warnings
+
+
+def check_speaker(source: Source, speaker: str | None) -> None:
+    """A file that was built for one narrator can't silently stand for another."""
+    wanted = (speaker or "").partition("=")[0].strip()
+    if wanted and not speakers.matching(wanted, [source.narrator, source.label or ""]):
+        raise InputError(
+            f"{source.name} is already in this persona as the words of {source.narrator}. "
+            f"To talk with {speaker}, build it under another persona's name."
+        )
+
+
+def _ready_made(transcript: Transcript, found: list[Passage]) -> list[Fact]:
+    facts = []
+    for span, claim in transcript.claims:
+        passage = found[bisect_right(found, span.start, key=lambda p: p.span.start) - 1]
+        facts.append(
+            Fact(
+                **asdict(claim),
+                id=hashlib.sha256(f"{passage.id} {span}".encode()).hexdigest()[:10],
+                passage=passage.id,
+                source=passage.source,
+                span=span,
+                quote=span.of(transcript.text),
+            )
+        )
+    return facts

@@ -1,0 +1,151 @@
+"""A persona as of a year, an age or a chapter. What comes later can't be found at all.
+
+A sentence has the latest year that it, or a fact that it states, gives. An undated one takes the
+year of the dated sentence before it in the same turn. With none before it, it is kept.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import filterfalse, groupby, islice
+
+from thinkpersona.errors import InputError
+from thinkpersona.graph import words
+from thinkpersona.graph.schema import (
+    Citation,
+    Correction,
+    Edge,
+    Entity,
+    Fact,
+    Passage,
+    Span,
+    touches,
+)
+from thinkpersona.graph.store import Store, Table, Vector
+from thinkpersona.graph_builder import dates
+from thinkpersona.graph_builder.forgetting import blanked
+
+_LIMIT = re.compile(r"(?P<year>\d{4})|age\W*(?P<age>\d{1,3})|ch(?:apter)?\W*(?P<chapter>\d{1,4})")
+_DATES_THE_LAST = re.compile(r"\W*(?:and )?(?:that|this|it) (?:was|happened|would have been)", re.I)
+_ALL = 10**7
+
+
+class Horizon:
+    """A `Record` of what a store held at one revision, up to the limit."""
+
+    def __init__(self, store: Store, as_of: int | str) -> None:
+        self._store = store
+        passages, facts = store.passages(), store.facts()
+        limit = _LIMIT.fullmatch(str(as_of).strip().lower())
+        if not limit:
+            raise InputError(
+                f"'{as_of}' is no point in a life. Give one like 1960, 'age 12' or 'chapter 3'."
+            )
+        if limit["chapter"]:
+            if not any(passage.chapter for passage in passages):
+                raise InputError("This persona's sources have no chapters. Give a year or an age.")
+            shown = [p for p in passages if (p.chapter or 0) <= int(limit["chapter"])]
+        else:
+            recorded = {source.name: source.recorded for source in store.sources()}
+            born = dates.birth_year((fact, recorded[fact.source]) for fact in facts)
+            if limit["age"] and not born:
+                raise InputError(
+                    "The record gives no year of birth. Give a year instead of an age."
+                )
+            year = int(limit["year"]) if limit["year"] else (born or 0) + int(limit["age"])
+            hidden = set(
+                _later(
+                    year, passages, facts, lambda c: dates.latest(c.quote, recorded[c.source], born)
+                )
+            )
+            shown = [p for p in (_without(p, hidden) for p in passages) if p.text.strip()]
+            facts = list(filterfalse(_touching(hidden), facts))
+        self._passages = {passage.id: passage for passage in shown}
+        self._facts = {fact.id: fact for fact in facts if fact.passage in self._passages}
+
+    def quote(self, source: str, span: Span) -> str:
+        return self._store.quote(source, span)
+
+    def passages(self, ids: Iterable[str] | None = None) -> list[Passage]:
+        keys = self._passages if ids is None else ids
+        return [self._passages[key] for key in keys if key in self._passages]
+
+    def facts(self, ids: Iterable[str] | None = None) -> list[Fact]:
+        return [self._facts[k] for k in (self._facts if ids is None else ids) if k in self._facts]
+
+    def facts_of(self, passages: Iterable[str]) -> list[Fact]:
+        return self.facts(fact.id for fact in self._store.facts_of(passages))
+
+    def facts_between(self, start: int, end: int) -> list[Fact]:
+        return self.facts(fact.id for fact in self._store.facts_between(start, end))
+
+    def entities(self) -> list[Entity]:
+        known = (
+            replace(entity, facts=tuple(key for key in entity.facts if key in self._facts))
+            for entity in self._store.entities()
+        )
+        return [entity for entity in known if entity.facts]
+
+    def edges(self, facts: Iterable[str]) -> list[Edge]:
+        return [e for e in self._store.edges(facts) if {e.fact, e.other} <= self._facts.keys()]
+
+    def corrections(self) -> list[Correction]:
+        made = self._store.corrections()
+        return [c for c in made if c.action != "strike" or c.facts[0] in self._facts]
+
+    def matching(self, table: Table, query: str, limit: int) -> list[str]:
+        found = self._visible(table, self._store.matching(table, query, _ALL))
+        if table == "passages":  # The word may be in a sentence that is hidden.
+            sought = words.content(query)
+            found = (key for key in found if sought & words.content(self._passages[key].window))
+        return list(islice(found, limit))
+
+    def nearest(self, table: Table, vector: Vector, limit: int) -> list[str]:
+        return list(self._visible(table, self._store.nearest(table, vector, _ALL)))[:limit]
+
+    def _visible(self, table: Table, ids: Iterable[str]) -> Iterator[str]:
+        return (key for key in ids if key in (self._facts if table == "facts" else self._passages))
+
+
+def _later(
+    year: int, passages: Sequence[Passage], facts: Sequence[Fact], when: Callable[[Citation], int]
+) -> Iterator[Citation]:
+    """The sentences, and the questions, that belong after a year."""
+    dated: defaultdict[str, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        dated[fact.passage].append(fact)
+    for _, group in groupby(passages, key=lambda p: (p.source, p.turn)):
+        turn = list(group)
+        last = turn[0].asked
+        current = when(last) if last else 0
+        if last and current > year:
+            yield last
+        for passage, sentence in ((p, s) for p in turn for s in p.sentences):
+            stated = [f.year or 0 for f in dated[passage.id] if touches(sentence, f.span)]
+            current = max([when(sentence), *stated]) or current
+            if current > year:
+                yield sentence
+                # A question gives its answer away, and "That was in 1952" dates what came before.
+                if last and (last == passage.asked or _DATES_THE_LAST.match(sentence.quote)):
+                    yield last
+            last = sentence
+
+
+def _without(passage: Passage, hidden: set[Citation]) -> Passage:
+    text = passage.text
+    for sentence in hidden.intersection(passage.sentences):
+        text = blanked(text, passage.span.start, Span(sentence.start, sentence.end))
+    asked, lead = (None if c in hidden else c for c in (passage.asked, passage.lead))
+    return replace(passage, text=text, asked=asked, lead=lead)
+
+
+def _touching(hidden: set[Citation]) -> Callable[[Fact], bool]:
+    ends = sorted((c.source, c.end, c.start) for c in hidden)
+
+    def touching(fact: Fact) -> bool:
+        at = bisect_left(ends, (fact.source, fact.span.start + 1, 0))
+        return any(s == fact.source and start < fact.span.end for s, _, start in ends[at : at + 1])
+
+    return touching
