@@ -3,13 +3,24 @@ BIN := .venv/bin
 # llama.cpp's vision library is of no use here, and takes minutes to compile.
 export CMAKE_ARGS := -DLLAVA_BUILD=OFF $(CMAKE_ARGS)
 
-.PHONY: chat test lint
+.PHONY: chat serve test test-neo4j soak lint
 
 chat: .venv/.plain
 	@$(BIN)/thinkpersona chat $(NAME)
 
+serve: .venv/.plain
+	@$(BIN)/thinkpersona serve
+
 test: lint
 	$(BIN)/pytest
+
+# Needs Java 17 and Maven. The tests start the server on loopback, and stop it.
+test-neo4j: .venv/.dev .venv/neo4j.classpath
+	@$(BIN)/pytest tests/graph/test_stores.py tests/graph/test_neo4j.py \
+		--neo4j-classpath=.venv/neo4j.classpath
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.app.soak
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -27,5 +38,9 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,neo4j,audio,dev]'
 	@touch $@ .venv/.plain
+
+.venv/neo4j.classpath: tests/neo4j/pom.xml | $(BIN)/pip
+	mvn --quiet --batch-mode --file $< dependency:build-classpath -Dmdep.outputFile=$(CURDIR)/$@
+	@touch $@

@@ -95,6 +95,10 @@ class ScriptedVoice(ChatGGUF):
     replies: dict = {}  # noqa: RUF012
     prompts: list = []  # noqa: RUF012
 
+    @property
+    def placement(self):
+        return "CPU, scripted"
+
     def _style(self):
         return COMPACT
 
@@ -148,3 +152,11 @@ class ScriptedLibrary(Library):
 
     def _models(self):
         return models(self.voice, **self.others)
+
+
+# The command line on these models, for `python -c` in the project's root.
+MAIN = (
+    "from tests import scripted; from thinkpersona import models;"
+    "models.local = lambda: scripted.models(scripted.ScriptedVoice());"
+    "from thinkpersona.app.cli import main; main()"
+)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -99,3 +100,17 @@ def test_the_manuals_examples_run(built, monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert "eight" in printed
     assert "Marigold" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("support", "Marigold"),
+        ("tavern", "ferryman"),
+        ("score_trace", "Looked the person up: True"),
+    ],
+)
+def test_the_examples_run(built, monkeypatch, capsys, name, words):
+    monkeypatch.setenv("THINKPERSONA_HOME", str(built[0]))
+    runpy.run_path(str(Path(__file__).parents[1] / f"examples/{name}.py"), run_name="__main__")
+    assert words in capsys.readouterr().out

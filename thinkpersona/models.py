@@ -26,12 +26,14 @@ READER = str(ADAPTERS / "reader")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CHECKER = "cross-encoder/nli-MiniLM2-L6-H768"
+# Encoders only ever read whole batches, which measured faster in F16 than in Q8_0 (AVX-512).
+_ENCODER_QUANT = "F16"
 LOCAL = {
-    "voice": VOICE,
-    "reader": READER,
-    "embedder": EMBEDDER,
-    "reranker": RERANKER,
-    "checker": CHECKER,
+    "voice": (VOICE, "Q8_0"),
+    "reader": (READER, _ENCODER_QUANT),
+    "embedder": (EMBEDDER, _ENCODER_QUANT),
+    "reranker": (RERANKER, _ENCODER_QUANT),
+    "checker": (CHECKER, _ENCODER_QUANT),
 }
 
 _ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
@@ -81,7 +83,8 @@ def encoder(model: str) -> "Encoder":
 
     with _loading:
         if model not in _encoders:
-            _encoders[model] = Encoder(cache.prepared(model), max_tokens=reader.MAX_TOKENS)
+            path = cache.prepared(model, _ENCODER_QUANT)
+            _encoders[model] = Encoder(path, max_tokens=reader.MAX_TOKENS)
         return _encoders[model]
 
 

@@ -1,25 +1,26 @@
 """From the reader's readings to a verdict and its evidence. No language model has a say here."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from thinkpersona.agent import questions
+from thinkpersona.agent import answer_form, premises, questions, stories
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.graph import kinship, person, words
-from thinkpersona.graph.schema import Citation, Passage, touches
+from thinkpersona.graph.schema import Citation, Passage, Span, touches
 from thinkpersona.tools.search import Hit, Search
 
 # A reading's score is its log-odds plus a share of the reranker's logit (see docs/quality.md).
-RELEVANCE_WEIGHT = 0.3
-THRESHOLD = 0.0
-_CORRECTS = 0.0
+_RELEVANCE_WEIGHT = 0.15
+THRESHOLD = -0.8
+_FACT_HANDICAP = 1.0  # A fact has lost its context, so it must read better than a passage.
+_FACTS_READ = 8
 _SETTLES = 0.3
 _BEARS_ON = -9.0
 _EVIDENCE_SIZE = 260
-_STORY_SIZE = 420
+_WIDE_SIZE = 400
 _LEANS_BACK = re.compile(
     r"\W*(?:(?:and|but|so|well|then|now)\W+)?(?:he|she|it|they|that|this|his|her|their|because)\b",
     re.IGNORECASE,
@@ -35,6 +36,7 @@ class Finding:
     surroundings: tuple[Citation, ...] = ()
     key: str = ""
     core: tuple[Citation, ...] = ()  # the least that answers: what is said if all else fails
+    whole: bool = False  # whether all of the core must be told, since the key isn't the answer
     score: float | None = None
 
 
@@ -48,52 +50,93 @@ class Finder:
     entails: Callable[[str, str], float]
 
     def find(self, question: str, calls: Sequence[Call], hits: Sequence[Hit]) -> Finding:
-        if questions.is_open(question) and (story := self._story(question, calls, hits)):
-            return story
+        if questions.is_open(question) and (
+            told := stories.story(question, self.narrator, calls, hits)
+        ):
+            return Finding(verdict="stated", evidence=told, core=told)
         if self.choose:
             chosen = self.choose(question, [hit.passage for hit in hits])
             return (chosen and self._judge(question, chosen, None)) or Finding(verdict="unknown")
         readings = [(self.read(question, hit.passage), hit) for hit in hits]
-        scored = [(r.answers + RELEVANCE_WEIGHT * hit.relevance, r) for r, hit in readings]
+        scored = [(r.answers + _RELEVANCE_WEIGHT * hit.relevance, r) for r, hit in readings]
+        scored += self._from_facts(question, hits)
         scored.sort(key=lambda pair: -pair[0])
         for score, reading in scored:
             if score >= THRESHOLD and (finding := self._judge(question, reading, score)):
                 return finding
-        return Finding(verdict="unknown", score=scored[0][0] if scored else None)
+        best = scored[0][0] if scored else None
+        return self._denial(question, hits) or Finding(verdict="unknown", score=best)
 
     def infer(self, question: str, hits: Sequence[Hit]) -> Finding | None:
         """The recorded value, opinion or decision that bears most on the question, if any does."""
         for hit in sorted(hits, key=lambda hit: -hit.relevance):
             held = [f.span for f in hit.facts if f.kind in ("value", "cognition", "decision")]
             if held and hit.relevance >= _BEARS_ON:
-                told = _told(hit.passage)
+                told = hit.passage.told
                 core = tuple(c for c in told if any(touches(c, span) for span in held))
                 return Finding(verdict="inferred", evidence=told, core=core, score=hit.relevance)
         return None
 
+    def _from_facts(self, question: str, hits: Sequence[Hit]) -> Iterator[tuple[float, Reading]]:
+        """Facts spell out what speech leaves to "he" and "that". The quote must still answer."""
+        held = [(fact, hit.passage) for hit in hits for fact in hit.facts]
+        held.sort(key=lambda pair: -words.coverage(question, pair[0].sentence))
+        lines = [f"{fact.sentence.rstrip('.')}.\n\n" for fact, _ in held[:_FACTS_READ]]
+        if not lines or person.is_yes_no(question):
+            return
+        text = "".join(lines)
+        notes = Passage(id="", source="", turn=0, span=Span(0, len(text)), text=text, speaker="")
+        reading = self.read(question, notes)
+        fact, passage = held[text.count("\n\n", 0, reading.sentence.start)]
+        stating = [s for s in (passage.lead, *passage.sentences) if s and touches(s, fact.span)]
+        sentence = max(stating, key=lambda s: words.coverage(reading.key, s.quote), default=None)
+        if sentence and words.coverage(reading.key, sentence.quote) == 1:
+            relevance = self.search.rerank(person.first_person(question), fact.sentence)
+            score = reading.answers + _RELEVANCE_WEIGHT * relevance - _FACT_HANDICAP
+            yield score, replace(reading, passage=passage, sentence=sentence)
+
     def _judge(self, question: str, reading: Reading, score: float | None) -> Finding | None:
         """The reading as a finding, unless it is about somebody or something else."""
-        passage, sentence = reading.passage, reading.sentence
-        around = tuple(filter(None, (passage.lead, *_told(passage))))
-        corrects = reading.contradicts > _CORRECTS
-        fits = questions.could_answer(question, sentence.quote)
+        passage, sentence, key = reading.passage, reading.sentence, reading.key
+        around = tuple(filter(None, (passage.lead, *passage.told)))
+        opens = passage.asked and sentence.start == passage.span.start
+        core = around[:2] if opens else (sentence,)
+        corrects = (
+            reading.contradicts > 0
+            or premises.is_replaced(question, key, passage.window, self.narrator)
+            or premises.is_denied(question, self.narrator, core, self.entails)
+        )
+        fits = answer_form.could_answer(question, sentence.quote)
         if not corrects and not (fits and self._same_subject(question, passage)):
             return None
-        evidence = _near(sentence, around, self.narrator)
+        whole = (
+            not corrects and bool(key) and answer_form.only_points(question, key, sentence.quote)
+        )
+        evidence = _near(sentence, around, self.narrator, _WIDE_SIZE if whole else _EVIDENCE_SIZE)
         if person.is_yes_no(question) and not corrects:
             premise = person.premise(self.narrator, evidence)
             either = (person.statement(question, denied=denied) for denied in (False, True))
             if not any(self.entails(premise, answer) >= _SETTLES for answer in either):
                 return None
-        opens = passage.asked and sentence.start == passage.span.start
         return Finding(
             verdict="corrected" if corrects else "stated",
             evidence=evidence,
             surroundings=around,
-            key=reading.key,
-            core=around[:2] if opens else (sentence,),
+            key=key,
+            core=evidence if whole else core,
+            whole=whole,
             score=score,
         )
+
+    def _denial(self, question: str, hits: Sequence[Hit]) -> Finding | None:
+        """ "I never married" holds no answer to "When did you marry?", but does settle it."""
+        for passage in (hit.passage for hit in hits[:2]):
+            for n, sentence in enumerate(passage.sentences):
+                core = passage.told[:2] if passage.asked and not n else (sentence,)
+                if premises.is_denied(question, self.narrator, core, self.entails):
+                    evidence = _near(sentence, passage.told, self.narrator, _EVIDENCE_SIZE)
+                    return Finding(verdict="corrected", evidence=evidence, core=core)
+        return None
 
     def _same_subject(self, question: str, passage: Passage) -> bool:
         """No answer about a name that the record lacks, or about one relative for another."""
@@ -107,52 +150,19 @@ class Finder:
         known = self.search.entities(" ".join(asked))
         return any(entity in known for entity in self.search.entities(passage.window))
 
-    def _story(self, question: str, calls: Sequence[Call], hits: Sequence[Hit]) -> Finding | None:
-        """An open question is answered by a whole passage on its topic, or by a run of years."""
-        topic = questions.topic(question) - words.content(self.narrator)
-        ranges = [range(c.args["start"], c.args["end"] + 1) for c in calls if c.name == "timeline"]
-        if ranges and not topic:
-            return _as_story(_dated(hits, ranges[0]))
-        if words.numbers(question):
-            return None
-        theme = questions.theme(topic or {"childhood"})
-        for hit in hits:
-            said = words.content(hit.passage.window)
-            roles = kinship.roles(question) & kinship.roles(hit.passage.window)
-            if said & theme or (topic and topic <= said) or (len(topic) == 1 and roles):
-                return _as_story(_told(hit.passage))
-        return None
 
-
-def _as_story(evidence: tuple[Citation, ...]) -> Finding | None:
-    return Finding(verdict="stated", evidence=evidence, core=evidence) if evidence else None
-
-
-def _told(passage: Passage) -> tuple[Citation, ...]:
-    return tuple(filter(None, (passage.asked, *passage.sentences)))
-
-
-def _near(sentence: Citation, around: tuple[Citation, ...], narrator: str) -> tuple[Citation, ...]:
-    """The sentence, with what it leans on and, where there is room, what follows it."""
+def _near(
+    sentence: Citation, around: tuple[Citation, ...], narrator: str, size: int
+) -> tuple[Citation, ...]:
+    """The sentence, with what it leans on and, where there is room, its neighbours."""
     at = around.index(sentence)
     first, last = at, at + 1
     if at and (around[at - 1].speaker != narrator or _LEANS_BACK.match(sentence.quote)):
         first -= 1
-    for wider in ((first, last + 1), (max(min(first, at - 1), 0), None)):
-        start, end = wider[0], wider[1] or last
-        if sum(len(citation.quote) for citation in around[start:end]) <= _EVIDENCE_SIZE:
-            first, last = start, end
+    for reach in (1, 2)[: 1 + (size > _EVIDENCE_SIZE)]:
+        for side in ("after", "before"):
+            start = max(min(first, at - reach), 0) if side == "before" else first
+            end = max(last, at + 1 + reach) if side == "after" else last
+            if sum(len(citation.quote) for citation in around[start:end]) <= size:
+                first, last = start, end
     return around[first:last]
-
-
-def _dated(hits: Sequence[Hit], years: range) -> tuple[Citation, ...]:
-    """The sentences that are dated to these years, as many as a reply can tell."""
-    told: list[Citation] = []
-    for hit in hits:
-        spans = [fact.span for fact in hit.facts if fact.year in years]
-        for sentence in hit.passage.sentences:
-            named = any(int(n) in years for n in re.findall(r"\b\d{4}\b", sentence.quote))
-            room = sum(len(c.quote) for c in told) + len(sentence.quote) <= _STORY_SIZE
-            if (named or any(touches(sentence, span) for span in spans)) and (room or not told):
-                told.append(sentence)
-    return tuple(told)

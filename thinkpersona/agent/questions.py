@@ -49,29 +49,6 @@ _MACHINE = (
     r"(?:an? )?(?:a\.?i\.?|(?:chat|ro)?bot|computer|machine|simulation|program|language model)"
 )
 _GENUINE = r"(?:real|human|alive|a (?:real |living )?(?:person|human(?: being)?))"
-_WANTS_NUMBER = re.compile(
-    r"\bhow (?:many|much (?:did|money|was|were)|old)\b|\b(?:what|which) (?:year|age|date|score)\b",
-    re.IGNORECASE,
-)
-_WANTS_NAME = re.compile(
-    r"\b(?:what|which)\b.*\b(?:names? of|names?\W*$|called\W*$)"
-    r"|\b(?:what|which) (?:city|town|country|state|street|hotel)\b",
-    re.IGNORECASE,
-)
-_QUANTITY = re.compile(
-    r"\b(?:one|once|twice|none|no|only|half|couple|dollar|penny|nickel|dime)\b", re.I
-)
-
-
-def could_answer(question: str, evidence: str) -> bool:
-    """A question for a number or a name needs evidence with one that the question didn't give."""
-    if _WANTS_NUMBER.search(question):
-        return bool(words.numbers(evidence) - words.numbers(question) or _QUANTITY.search(evidence))
-    if _WANTS_NAME.search(question):
-        # The opening word may be a name too, and a transcript without capitals gives no clue.
-        named = words.names(f"So {evidence}") - set(words.tokens(question))
-        return bool(named) or evidence == evidence.lower()
-    return True
 
 
 def is_open(question: str) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from thinkpersona.graph import person, words
+from thinkpersona.graph import narration, person, words
 from thinkpersona.graph.schema import Citation, Passage, Span
 
 if TYPE_CHECKING:
@@ -48,8 +48,10 @@ def window(question: str, passage: Passage) -> Window:
     if passage.asked:
         context += f"{person.first_person(passage.asked.quote)[-_MAX_QUESTION:]} "
     placed = []
-    for sentence in filter(None, (passage.lead, *passage.sentences)):
-        said = person.as_self(words.spoken(sentence.quote), passage.speaker).translate(_STRAIGHT)
+    own = [sentence for sentence in (passage.lead, *passage.sentences) if sentence]
+    told = narration.as_self((words.spoken(s.quote) for s in own), passage.speaker)
+    for sentence, text in zip(own, told, strict=True):
+        said = text.translate(_STRAIGHT)
         placed.append((Span(len(context), len(context) + len(said)), sentence))
         context += f"{said} "
     asked = person.first_person(question)[-_MAX_QUESTION:]

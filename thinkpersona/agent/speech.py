@@ -7,10 +7,11 @@ from thinkpersona.agent import stock
 from thinkpersona.agent.check import Check, is_hedged
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.utterance import Utterance
-from thinkpersona.graph import person, words
+from thinkpersona.graph import narration, words
 from thinkpersona.graph.schema import Citation, Span
 
-_MAX_WORDS = 70
+_MAX_WORDS = 75
+_TOLD = 0.4  # of a sentence's words, which make it told
 _KEY_COVERAGE = 0.6
 
 
@@ -30,8 +31,20 @@ def deliver(
         released.append(text)
         cited.extend(evidence)
 
+    def untold(spoken: str) -> list[Citation]:
+        """What of the core must still be said, if the reply were to end here."""
+        if not finding.whole and _holds(spoken, finding.key):
+            return []
+        own = (c for c in finding.core if c.speaker == check.narrator)
+        told = [c for c in own if finding.whole and words.coverage(c.quote, spoken) >= _TOLD]
+        rest = [citation for citation in finding.core if citation not in told]
+        return rest if not told else [c for c in rest if c.speaker == check.narrator]
+
     for sentence in map(words.one_line, utterance):
-        if released and len(" ".join([*released, sentence]).split()) > _MAX_WORDS:
+        spoken = " ".join([*released, sentence])
+        # There must stay room for the answer itself, should the model never get to it.
+        size = len(f"{spoken} {own_words(check.narrator, untold(spoken))}".split())
+        if size > _MAX_WORDS and (released or untold(spoken)):
             break
         if sentence not in released:
             ruling = check.rule(sentence)
@@ -40,27 +53,31 @@ def deliver(
                 release(ruling.text, ruling.evidence)
     trace.reasoning.append(utterance.reasoning)
 
-    spoken, own = " ".join(released), own_words(check.narrator, finding.core)
-    answered = spoken and words.coverage(finding.key, spoken) >= _KEY_COVERAGE
-    answered = answered and (words.content(spoken) or not words.content(finding.key))
-    room = not released or len(f"{spoken} {own}".split()) <= _MAX_WORDS + 10
-    if edit := check.overruled(finding.key if answered else f"{finding.key} {own}"):
+    rest = untold(" ".join(released))
+    own = own_words(check.narrator, rest)
+    if edit := check.overruled(f"{finding.key} {own}"):
         release(stock.amended(edit.new), finding.core)
-    elif finding.core and not answered and room:
+    elif own:
         trace.quoted = "in part" if released else "wholly"
-        release(own, finding.core)
+        release(own, rest)
     return cited if released else None
+
+
+def _holds(spoken: str, key: str) -> bool:
+    enough = words.content(spoken) or not words.content(key)
+    return bool(spoken and enough) and words.coverage(key, spoken) >= _KEY_COVERAGE
 
 
 def own_words(narrator: str, core: Sequence[Citation]) -> str:
     """The evidence itself as the reply, framed where it wouldn't stand as the narrator's speech."""
     asked = [c.quote for c in core if c.speaker != narrator]
-    said = words.spoken(" ".join(c.quote for c in core if c.speaker == narrator))
+    told = [words.spoken(c.quote) for c in core if c.speaker == narrator]
+    said = " ".join(told)
     if said.count('"') % 2 or said.count("“") != said.count("”"):
         said = said.strip('"“”')
-    if asked and len(said.split()) < 8 and len(words.content(said)) < 2:
+    if said and asked and len(said.split()) < 8 and len(words.content(said)) < 2:
         return f"I was asked, “{words.one_line(asked[0])}” and I said, “{said}”"
-    if person.as_self(said, narrator) != said:
+    if any(a != b for a, b in zip(told, narration.as_self(told, narrator), strict=True)):
         return f"As it was written down: “{said}”"
     return said
 

@@ -24,7 +24,7 @@ COURTESIES = (
     "I'm listening. What would you like to hear about?",
 )
 PART_UNKNOWN = "The other part of your question I can't find in what I recorded."
-NO_SOURCE = "There is no source for that: it wasn't taken from my recorded words."
+NO_SOURCE = "I have no source for that among my recorded words."
 HEDGE = "I can only go by what I did say."
 
 

@@ -12,6 +12,7 @@ from thinkpersona.app import (
     mcp,
     measure,
     personas,
+    serve,
     talk,
     traces,
     workshop,
@@ -36,6 +37,7 @@ app.command()(control.forget)
 app.command()(control.export)
 app.command("import")(control.import_persona)
 app.command()(control.copy)
+app.command()(serve.serve)
 app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.add_typer(traces.trace, name="trace")

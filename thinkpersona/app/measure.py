@@ -11,6 +11,7 @@ from thinkpersona.app.options import Json, Model
 evaluate = typer.Typer(help="Measure the product on labelled data.", no_args_is_help=True)
 
 Out = Annotated[Path, typer.Option(help="The folder for the reports. A run in it is resumed.")]
+Every = Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")]
 
 
 @evaluate.command()
@@ -20,7 +21,7 @@ def grounding(
     system: Annotated[
         list[str] | None, typer.Option(help="Only these, such as product. By default, all.")
     ] = None,
-    every: Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")] = 1,
+    every: Every = 1,
     model: Model = None,
     json: Json = False,
 ) -> None:
@@ -38,6 +39,7 @@ def grounding(
 def locomo(
     path: Annotated[Path, typer.Argument(help="LoCoMo's JSON file.")],
     out: Out = Path("runs/locomo"),
+    every: Every = 1,
     answers: Annotated[
         int | None, typer.Option(min=0, help="Answer only this many questions, at random.")
     ] = None,
@@ -49,7 +51,9 @@ def locomo(
     from thinkpersona.evals import locomo as evaluation
 
     with console.progress() as report:
-        figures = evaluation.run(path, out, model, report, facts=facts, answers=answers)
+        figures = evaluation.run(
+            path, out, model, report, facts=facts, answers=answers, every=every
+        )
     _print_groups(figures, json)
 
 

@@ -90,6 +90,7 @@ def run(
     *,
     facts: bool,
     answers: int | None,
+    every: int = 1,
 ) -> dict[str, dict[str, Any]]:
     """`answers` limits how many questions are also answered, drawn at random with a fixed seed."""
     samples = scoring.load(RootModel[list[_Sample]], path).root
@@ -103,7 +104,7 @@ def run(
         )
         for n, asked in enumerate(sample.qa):
             key = f"{sample.sample_id} {n} {facts}"
-            if asked.category != _UNANSWERABLE:
+            if asked.category != _UNANSWERABLE and n % every == 0:
                 rows.append(journal.row(key, partial(talk.row, asked)))
             if (sample.sample_id, n) in chosen:
                 rows.append(journal.row(f"{key} {model}", partial(talk.answer, asked, model)))

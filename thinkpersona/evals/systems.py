@@ -8,6 +8,7 @@ from functools import partial
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona import models
+from thinkpersona.agent import finding
 from thinkpersona.agent.reader import Reading
 from thinkpersona.agent.reply import Reply
 from thinkpersona.errors import InputError
@@ -83,9 +84,11 @@ def _untuned() -> BaseChatModel:
 
 
 def _unread(question: str, passage: Passage) -> Reading:
-    """With the reader's odds at zero, the reranker alone decides."""
+    """With the reader's odds just at the threshold, the sign of the reranker's logit decides."""
     sentence = max(passage.sentences, key=lambda s: words.coverage(question, s.quote))
-    return Reading(passage=passage, sentence=sentence, key="", answers=0.0, contradicts=-99.0)
+    return Reading(
+        passage=passage, sentence=sentence, key="", answers=finding.THRESHOLD, contradicts=-99.0
+    )
 
 
 def _prompted(

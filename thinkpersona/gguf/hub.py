@@ -2,7 +2,11 @@
 
 import errno
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 
@@ -22,6 +26,19 @@ REVISIONS = {
 }
 
 
+_watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched(progress: Callable[[str, int, int], None]) -> Iterator[None]:
+    """Downloads that start within it report their bytes."""
+    before = _watcher.set(progress)
+    try:
+        yield
+    finally:
+        _watcher.reset(before)
+
+
 def fetch(model: str) -> Path:
     """The folder that holds a model's configuration, tokenizer and safetensors."""
     if Path(model).is_dir():
@@ -36,11 +53,35 @@ def fetch(model: str) -> Path:
     log.info("Fetching %s from Hugging Face", model)
     try:
         folder = snapshot_download(
-            model, revision=REVISIONS.get(model), allow_patterns=_FILES, ignore_patterns=["*/*"]
+            model,
+            revision=REVISIONS.get(model),
+            allow_patterns=_FILES,
+            ignore_patterns=["*/*"],
+            tqdm_class=_bars(model),
         )
     except Exception as error:  # The client lets through whatever its HTTP library raises.
         raise _explain(model, error) from error
     return Path(str(folder))
+
+
+def _bars(model: str) -> Any:
+    from huggingface_hub.utils.tqdm import tqdm
+
+    progress = _watcher.get()
+
+    class Bar(tqdm):
+        # Off a terminal a bar is disabled, and keeps neither its count nor its unit.
+        def __init__(self, *arguments: Any, **settings: Any) -> None:
+            self.sized, self.received = settings.get("unit") == "B", 0
+            super().__init__(*arguments, **settings)
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            self.received += int(n or 0)
+            if progress and self.sized and self.total:
+                progress(f"Downloading {model}", min(self.received, self.total), self.total)
+
+    return Bar
 
 
 def _explain(model: str, error: Exception) -> ThinkPersonaError:

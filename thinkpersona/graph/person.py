@@ -1,9 +1,9 @@
 """Grammatical person: a question to "you" is about the "I" of the narrator's own words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from thinkpersona.graph import words
+from thinkpersona.graph import narration, words
 from thinkpersona.graph.schema import Citation
 
 _AUXILIARY = (
@@ -78,7 +78,12 @@ def is_yes_no(question: str) -> bool:
 
 def statement(question: str, *, denied: bool = False) -> str:
     """What a yes or a no would assert: "Did you ever sing?" gives "I did (not) sing."."""
-    asked = re.sub(r"\b(?:ever|really|actually|myself) ?", "", first_person(question)).rstrip("?. ")
+    return asserted(first_person(question), denied=denied)
+
+
+def asserted(asked: str, *, denied: bool) -> str:
+    """The same, of a question that is in the first person already."""
+    asked = re.sub(r"\b(?:ever|really|actually|myself) ?", "", asked).rstrip("?. ")
     match = _YES_NO.match(asked)
     if not match:
         return f"It is not true that {asked}." if denied else f"{asked}."
@@ -88,31 +93,19 @@ def statement(question: str, *, denied: bool = False) -> str:
     return f"{match['rest'][:split]} {verb}{match['rest'][split:]}."
 
 
-def premise(narrator: str, evidence: Iterable[Citation]) -> str:
-    """Evidence as the narrator's own statement, for the entailment model."""
+def premise(narrator: str, evidence: Sequence[Citation], before: Sequence[Citation] = ()) -> str:
+    """Evidence as the narrator's own statement. What came `before` shows who "she" is."""
     said: list[str] = []
     question = ""
-    for citation in evidence:
-        text = words.spoken(citation.quote)
+    told = list(narration.as_self((words.spoken(c.quote) for c in (*before, *evidence)), narrator))
+    for citation, text in zip(evidence, told[len(before) :], strict=True):
         if citation.speaker != narrator:
-            question = text
+            question = words.spoken(citation.quote)
             continue
         if question and question.count("?") <= 1 and (_YES.match(text) or _NO.match(text)):
             said.append(statement(question, denied=bool(_NO.match(text))))
         elif question.endswith("?") and not is_yes_no(question):
             said.append(first_person(question))
-        said.append(as_self(text, narrator))
+        said.append(text)
         question = ""
     return " ".join(said)
-
-
-def as_self(text: str, narrator: str) -> str:
-    """Life histories are partly told by their writer: "Rosa said" is then the narrator's "I"."""
-    parts = [re.escape(part) for part in narrator.split() if len(part) > 2 and part[-1] != "."]
-    if not parts or not narrator[0].isupper():
-        return text
-    # In the narrator's own words, or next to another name or a comma, it may be a namesake.
-    if re.search(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b", text):
-        return text
-    name = rf"(?<![\"“])(?<!named )(?<!called )\b(?:{re.escape(narrator)}|{parts[0]}(?! [A-Z]|,))"
-    return re.sub(rf"{name}\b", "I", re.sub(rf"{name}['’]s\b", "my", text))

@@ -73,6 +73,11 @@ class Passage:
         offset = self.span.start
         return [self.cite(Span(offset + a, offset + b)) for a, b in sentences.split(self.text)]
 
+    @property
+    def told(self) -> tuple[Citation, ...]:
+        """Its sentences, after the question that they answer."""
+        return tuple(filter(None, (self.asked, *self.sentences)))
+
     def cite(self, span: Span) -> Citation:
         """Quote a part of the passage, given in the source's offsets."""
         quote = self.text[span.start - self.span.start : span.end - self.span.start]

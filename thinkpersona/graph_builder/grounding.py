@@ -35,7 +35,9 @@ def ground(
     if run is None:
         return None
     first, last = run
-    premise = person.premise(source.narrator, filter(None, units[first : last + 1]))
+    stating = [unit for unit in units[first : last + 1] if unit]
+    before = [unit for unit in (excerpt.passages[0].lead, *units[1:first]) if unit]
+    premise = person.premise(source.narrator, stating, before)
     if entails(premise, _hypothesis(claim)) < _MIN_ENTAILMENT:
         return None
 

@@ -1,0 +1,25 @@
+"""The app on a loopback port, on a thread of this process."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+
+from thinkpersona.app.server import create
+from thinkpersona.app.server.desk import Desk
+
+
+@contextmanager
+def running(library, port=0, **settings):
+    desk = Desk(library)
+    server = uvicorn.Server(uvicorn.Config(create(desk, **settings), log_level="error"))
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        desk.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield desk
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,81 @@
+"""The app in real Chromium, as a family would use it."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.app.running import running
+from tests.scripted import INTERVIEW, ScriptedLibrary
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def page():
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        faults, elsewhere = [], []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request", lambda r: r.url.startswith("http://127.0.0.1") or elsewhere.append(r.url)
+        )
+        yield page
+        assert (faults, elsewhere) == ([], [])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).last.click()
+
+
+def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
+    with running(ScriptedLibrary()) as desk:
+        page.goto(desk.url)
+        page.locator(".drop input").set_input_files(write("", "empty.txt"))
+        expect(page.get_by_role("alert")).to_have_text(
+            "empty.txt is empty. Give a file that holds the interview."
+        )
+        text = INTERVIEW.replace("born in 1931", f"born in 1931 {MARKUP}")
+        page.locator(".drop input").set_input_files(write(text, "rosa.txt"))
+        expect(page.get_by_role("combobox")).to_have_value("Rosa Vale")
+        press(page, "Build")
+        expect(page.get_by_text("1 source · 7 facts")).to_be_visible()
+
+        page.get_by_role("link", name="Talk with Rosa Vale").click()
+        expect(page.get_by_text("This is a simulation.")).to_be_visible()
+        page.get_by_label("Your question").fill("Where did you grow up?")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Based on what they said")).to_be_visible()
+        page.get_by_text("How I got there").click()
+        expect(page.get_by_text("looked up: recall(")).to_be_visible()
+        press(page, "Answer again")
+        press(page, "Their own words")
+        expect(page.locator("mark")).to_contain_text(
+            f"I grew up in Cork. I was born in 1931 {MARKUP}"
+        )
+        assert page.locator("img").count() == 0
+        page.keyboard.press("Escape")
+
+        page.get_by_role("link", name="Life").click()
+        press(page, "I left the mill")
+        press(page, "Correct")
+        page.get_by_label("When").fill("1953")
+        press(page, "Save")
+        expect(page.get_by_role("heading", name="1953")).to_be_visible()
+        page.get_by_role("link", name="Graph").click()
+        expect(page.locator("canvas").first).to_be_visible()
+        page.goto("about:blank")
+
+    with running(ScriptedLibrary()) as desk:
+        page.goto(desk.url)
+        page.get_by_role("link", name="Talk with Rosa Vale").click()
+        page.get_by_role("link", name="Where did you grow up?").click()
+        expect(page.locator(".speech")).to_have_count(1)
+        expect(page.locator(".speech")).to_contain_text("I grew up in Cork.")
+        page.get_by_role("link", name="Life").click()
+        expect(page.get_by_role("heading", name="1953")).to_be_visible()
+        page.goto("about:blank")

@@ -1,0 +1,27 @@
+"""LangChain's own conformance suites."""
+
+import pytest
+from langchain_tests.integration_tests import ChatModelIntegrationTests
+from langchain_tests.unit_tests import ChatModelUnitTests
+
+from thinkpersona import ChatGGUF
+
+
+class _Ours:
+    chat_model_class = ChatGGUF
+    supports_model_override = False
+
+    @property
+    def chat_model_params(self):
+        return {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 80}
+
+
+class TestUnit(_Ours, ChatModelUnitTests):
+    @pytest.mark.xfail(reason="It is a timed benchmark.", run=False)
+    def test_init_time(self): ...
+
+
+@pytest.mark.models
+class TestIntegration(_Ours, ChatModelIntegrationTests):
+    @pytest.mark.xfail(reason="It is a timed benchmark.", run=False)
+    def test_stream_time(self): ...

@@ -1,0 +1,43 @@
+"""Open questions, which a whole passage on the topic answers, or a run of years."""
+
+import re
+from collections.abc import Sequence
+
+from thinkpersona.agent import questions
+from thinkpersona.agent.calls import Call
+from thinkpersona.graph import kinship, words
+from thinkpersona.graph.schema import Citation, touches
+from thinkpersona.tools.search import Hit
+
+_SIZE = 420
+
+
+def story(
+    question: str, narrator: str, calls: Sequence[Call], hits: Sequence[Hit]
+) -> tuple[Citation, ...]:
+    topic = questions.topic(question) - words.content(narrator)
+    ranges = [range(c.args["start"], c.args["end"] + 1) for c in calls if c.name == "timeline"]
+    if ranges and not topic:
+        return _dated(hits, ranges[0])
+    if words.numbers(question):
+        return ()
+    theme = questions.theme(topic or {"childhood"})
+    for hit in hits:
+        said = words.content(hit.passage.window)
+        roles = kinship.roles(question) & kinship.roles(hit.passage.window)
+        if said & theme or (topic and topic <= said) or (len(topic) == 1 and roles):
+            return hit.passage.told
+    return ()
+
+
+def _dated(hits: Sequence[Hit], years: range) -> tuple[Citation, ...]:
+    """The sentences that are dated to these years, as many as a reply can tell."""
+    told: list[Citation] = []
+    for hit in hits:
+        spans = [fact.span for fact in hit.facts if fact.year in years]
+        for sentence in hit.passage.sentences:
+            named = any(int(n) in years for n in re.findall(r"\b\d{4}\b", sentence.quote))
+            room = sum(len(c.quote) for c in told) + len(sentence.quote) <= _SIZE
+            if (named or any(touches(sentence, span) for span in spans)) and (room or not told):
+                told.append(sentence)
+    return tuple(told)

@@ -1,0 +1,46 @@
+"""The local server: the page, its private `/api`, and the public, OpenAI-compatible `/v1`."""
+
+import asyncio
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from thinkpersona.app.server import completions, conversations, life, shelf
+from thinkpersona.app.server.desk import Desk
+from thinkpersona.app.server.faults import described
+from thinkpersona.app.server.guard import Guard
+from thinkpersona.errors import ThinkPersonaError
+
+_WEB = Path(__file__).parents[1] / "web"
+
+
+def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        desk.start()
+        yield
+        await asyncio.to_thread(desk.close)
+
+    # FastAPI's own documentation pages load scripts from the internet.
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.desk = desk
+    for routes in (shelf, conversations, life, completions):
+        app.include_router(routes.router)
+    for kind in (ThinkPersonaError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry often says otherwise.
+    app.mount("/", StaticFiles(directory=_WEB, html=True))
+    app.add_middleware(Guard, token=token, local=local)
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> JSONResponse:
+    status, body = described(error)
+    return JSONResponse(body, status)

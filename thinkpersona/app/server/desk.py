@@ -1,0 +1,135 @@
+"""What the server holds between requests."""
+
+import json
+import logging
+import shutil
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+
+from thinkpersona.agent.reply import Reply
+from thinkpersona.app.server.jobs import Job, Jobs
+from thinkpersona.app.server.turns import Turns
+from thinkpersona.app.server.uploads import Uploads
+from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.gguf import hub
+from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
+from thinkpersona.persona import Persona
+
+MODELS = ""  # The job's key, which no persona can have.
+
+
+class Desk:
+    def __init__(self, library: Library, model: str | None = None) -> None:
+        self.library = library
+        self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
+        self._settings = library._home / "settings.json"
+        self.model = model or self._saved_model()
+        self.placement: str | None = None
+        # An API client sends only the text of earlier replies back; these are their grounds.
+        self.recent: OrderedDict[tuple[str, str, str], Reply] = OrderedDict()
+        self._extracting = threading.Lock()
+
+    def start(self) -> None:
+        logging.getLogger("thinkpersona").addHandler(self.jobs)
+        self.choose(self.model, save=False)
+        for name in self.library._shelf.names():
+            with suppress(ThinkPersonaError, HTTPException):  # The library's page shows why.
+                if self.is_indexed(name) and not self.library._is_complete(name):
+                    self.build(name)
+
+    def close(self) -> None:
+        logging.getLogger("thinkpersona").removeHandler(self.jobs)
+        self.turns.stop_all()
+        self.jobs.stop_all()
+        self.uploads.close()
+
+    def persona(self, name: str) -> Persona:
+        """Opened anew each time, since another process may forget or replace it."""
+        try:
+            if plain_name(name) == EXAMPLE and not self.is_indexed(EXAMPLE):
+                self.library._index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
+                with suppress(InputError):  # Another request has started it.
+                    self.build(EXAMPLE)
+            return Persona(plain_name(name), self.library._existing(name), self.library._models)
+        except InputError as error:
+            raise HTTPException(404, str(error)) from error
+
+    def build(
+        self,
+        name: str,
+        files: Sequence[Path] = (),
+        speaker: str | None = None,
+        recorded: int | None = None,
+    ) -> None:
+        """The files are uploads, and are deleted once they have been read."""
+
+        def work(job: Job) -> None:
+            try:
+                with hub.watched(job.progress):
+                    self.library._index(name, files, speaker, recorded, job.progress)
+            finally:
+                for folder in {file.parent for file in files}:
+                    shutil.rmtree(folder, ignore_errors=True)
+            job.wait_for(self._extracting)
+            try:
+                self.library.build(name, [], model=self.model, on_progress=job.progress)
+            finally:
+                self._extracting.release()
+
+        self.jobs.start(plain_name(name), work)
+
+    def forget(self, name: str, source: str | None, fact: str | None) -> None:
+        self.jobs.stop(plain_name(name))
+        self.turns.stop_all()  # A turn under way would save the words again.
+        self.recent.clear()
+        try:
+            # A build that was stopped before it stored anything leaves nothing to forget.
+            if source or fact or plain_name(name) in self.library.names():
+                self.library.forget(name, source=source, fact=fact)
+        finally:
+            if self.is_indexed(name) and not self.library._is_complete(plain_name(name)):
+                self.build(name)
+
+    def choose(self, model: str | None, *, save: bool = True) -> None:
+        """The model takes over once it has loaded."""
+
+        def work(job: Job) -> None:
+            job.progress("Loading the models")
+            models = self.library._models()
+            with hub.watched(job.progress):
+                models.load(model)
+            chosen = models.choose(model)
+            self.model = model
+            self.placement = chosen.placement if isinstance(chosen, ChatGGUF) else "That server"
+            if save:
+                self._settings.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._settings.write_text(json.dumps({"model": model}), encoding="utf-8")
+
+        self.jobs.start(MODELS, work)
+
+    def is_indexed(self, name: str) -> bool:
+        shelf = self.library._shelf
+        return plain_name(name) in shelf.names() and bool(shelf.open(plain_name(name)).narrator)
+
+    def _saved_model(self) -> str | None:
+        try:
+            saved: Any = json.loads(self._settings.read_bytes())["model"]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return saved if isinstance(saved, str) else None
+
+
+def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+AtDesk = Annotated[Desk, Depends(_desk)]

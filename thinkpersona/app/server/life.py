@@ -1,0 +1,118 @@
+"""A persona's graph for the page: its facts and people, their quotes, and corrections."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.graph import words
+from thinkpersona.graph.schema import Span
+from thinkpersona.graph.store import Record
+from thinkpersona.graph_builder.corrections import Editor
+from thinkpersona.graph_builder.forgetting import source_named
+
+router = APIRouter(prefix="/api/personas/{name}")
+
+_AROUND = 4000  # characters of the transcript on each side of a quote
+_SUGGESTIONS = 4
+
+
+class _Correction(BaseModel):
+    action: Literal["edit", "remove", "rename", "merge", "split"]
+    facts: list[str] = []
+    changes: dict[str, str] = {}
+    old: str = ""
+    new: str = ""
+
+
+@router.get("")
+def about(name: str, desk: AtDesk, as_of: str = "") -> dict[str, Any]:
+    persona = desk.persona(name)
+    return {
+        "name": persona.name,
+        "narrator": persona.narrator,
+        "label": persona._store.narrator,
+        "mode": persona._mode,
+        "suggestions": _suggestions(persona._record(as_of or None)),
+    }
+
+
+@router.get("/life")
+def life(name: str, desk: AtDesk) -> dict[str, Any]:
+    store = desk.persona(name)._store
+    facts = store.facts()
+    edited = {key for c in store.corrections() if c.action == "strike" for key in c.facts}
+    return {
+        "facts": [
+            {**asdict(fact), "sentence": fact.sentence, "corrected": fact.id in edited}
+            for fact in facts
+        ],
+        "entities": list(map(asdict, store.entities())),
+        "edges": [edge._asdict() for edge in store.edges(fact.id for fact in facts)],
+        "sources": [{"name": s.name, "recorded": s.recorded} for s in store.sources()],
+    }
+
+
+@router.get("/transcript")
+def transcript(name: str, source: str, start: int, end: int, desk: AtDesk) -> dict[str, Any]:
+    """Cut here, since JavaScript counts characters in its own way."""
+    store = desk.persona(name)._store
+    found, span = source_named(store, source), Span(max(start, 0), max(start, end, 0))
+    within = (p for p in store.passages() if p.source == source and p.span.end > span.start)
+    passage = next(within, None)
+    return {
+        "before": found.text[max(span.start - _AROUND, 0) : span.start],
+        "quote": span.of(found.text),
+        "after": found.text[span.end : span.end + _AROUND],
+        "time": passage and passage.cite(Span(span.start, span.start)).time,
+        "chapter": passage and passage.chapter,
+        "page": passage and passage.page,
+        "recording": desk.library._chats(name).recording(found) is not None,
+    }
+
+
+@router.get("/recording")
+def recording(name: str, source: str, desk: AtDesk) -> FileResponse:
+    found = source_named(desk.persona(name)._store, source)
+    if path := desk.library._chats(name).recording(found):
+        return FileResponse(path)
+    raise HTTPException(404, "This source has no recording. Add one of the same name.")
+
+
+@router.post("/corrections")
+def correct(name: str, change: _Correction, desk: AtDesk) -> None:
+    persona = desk.persona(name)
+    editor, fact = Editor(persona._store, persona._models().embed), "".join(change.facts[:1])
+    match change.action:
+        case "edit":
+            editor.edit(fact, change.changes)
+        case "remove":
+            editor.remove(fact)
+        case "rename":
+            editor.rename(change.old, change.new)
+        case "merge":
+            editor.merge(change.old, change.new)
+        case "split":
+            editor.split(change.old, change.new, change.facts)
+
+
+def _suggestions(record: Record) -> list[str]:
+    """One of each sort that the graph can answer, then the interviewer's own questions."""
+    facts = record.facts()
+    born = any(fact.head == "I" and "born" in fact.relation for fact in facts)
+    people = [entity for entity in record.entities() if entity.kind == "person" and entity.roles]
+    people.sort(key=lambda person: -len(person.facts))
+    years = [fact.year for fact in facts if fact.year and "born" not in fact.relation]
+    asked = (words.spoken(p.asked.quote) for p in record.passages() if p.asked)
+    whole = (q for q in asked if q.endswith("?") and 4 < len(q.split()) < 12 and "you" in q)
+    found = [
+        *["Where were you born?"] * born,
+        *(f"Who was {person.name}?" for person in people[:1]),
+        *(f"What happened in {year}?" for year in sorted(years, key=years.count)[-1:]),
+        *whole,
+    ]
+    return list(dict.fromkeys(found))[:_SUGGESTIONS]

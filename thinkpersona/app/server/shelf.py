@@ -1,0 +1,100 @@
+"""The library's page and the settings: uploads, builds, forgetting, and the model."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from thinkpersona.app.server.desk import MODELS, AtDesk
+from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.graph_builder import indexing, reading
+from thinkpersona.graph_builder.formats import audio
+from thinkpersona.library import EXAMPLE, plain_name
+from thinkpersona.persona import Persona
+
+router = APIRouter(prefix="/api")
+
+_PREVIEW_TURNS = 4
+
+
+class _Build(BaseModel):
+    draft: str | None = None
+    speaker: str | None = None
+    recorded: int | None = None
+    new: bool = False
+
+
+class _Settings(BaseModel):
+    model: str | None = None
+
+
+@router.get("/library")
+def overview(desk: AtDesk) -> dict[str, Any]:
+    library, rows = desk.library, []
+    stored = library._shelf.names()
+    for name in sorted({*library.names(), *desk.jobs.known()} - {MODELS}):
+        row: dict[str, Any] = {"name": name, "invented": name == EXAMPLE}
+        try:
+            if name in stored and (store := library._shelf.open(name)).narrator:
+                row |= {
+                    "narrator": Persona(name, store, library._models).narrator,
+                    **store.counts(),
+                }
+        except ThinkPersonaError as error:
+            row["error"] = str(error)
+        rows.append(row | {"job": desk.jobs.status(name)})
+    return {
+        "personas": rows,
+        "model": desk.model,
+        "placement": desk.placement,
+        "job": desk.jobs.status(MODELS),
+        "location": library._shelf.location,
+    }
+
+
+@router.put("/settings")
+def choose(settings: _Settings, desk: AtDesk) -> None:
+    desk.choose((settings.model or "").strip() or None)
+
+
+@router.put("/uploads/{draft}")
+async def upload(draft: str, name: str, request: Request, desk: AtDesk) -> dict[str, Any]:
+    declared = int(request.headers.get("content-length", 0))
+    path = await desk.uploads.receive(draft, name, declared, request.stream())
+    try:
+        found, _ = await asyncio.to_thread(reading.inspect, path, None)
+    except InputError as error:
+        path.unlink()
+        raise InputError(desk.uploads.plain(draft, str(error))) from error
+    turns = [turn | {"text": turn["text"][:220]} for turn in found["turns"][:_PREVIEW_TURNS]]
+    return found | {"name": name, "turns": turns, "speakers": found["speakers"][:50]}
+
+
+@router.delete("/uploads/{draft}")
+def discard(draft: str, desk: AtDesk) -> None:
+    desk.uploads.discard(draft)
+
+
+@router.post("/personas/{name}/build")
+def build(name: str, order: _Build, desk: AtDesk) -> dict[str, str]:
+    """Without a draft, it resumes. A mistake is refused here, while the form is still open."""
+    name = plain_name(name)
+    paths = desk.uploads.files(order.draft) if order.draft else []
+    if order.draft and (name == EXAMPLE or (order.new and desk.is_indexed(name))):
+        raise InputError(f"There is already a persona called {name}. Choose another name.")
+    if order.draft and not paths:
+        raise InputError("The files are gone. Add them again.")
+    stored = desk.persona(name)._store.sources() if desk.is_indexed(name) or not paths else []
+    texts = [path for path in paths if path.suffix.lower() not in audio.SUFFIXES]
+    try:
+        indexing.plan(texts, stored, order.speaker, order.recorded)
+    except InputError as error:
+        raise InputError(desk.uploads.plain(order.draft or "-", str(error))) from error
+    desk.build(name, paths, order.speaker, order.recorded)
+    return {"name": name}
+
+
+@router.delete("/personas/{name}")
+def forget(name: str, desk: AtDesk, source: str | None = None, fact: str | None = None) -> None:
+    desk.forget(name, source, fact)

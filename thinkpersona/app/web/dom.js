@@ -1,0 +1,76 @@
+// Building the page. Strings only ever become text nodes, so a transcript can't be markup.
+
+export function el(tag, properties = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const node = document.createElement(name);
+  node.classList.add(...classes);
+  for (const [key, value] of Object.entries(properties)) {
+    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
+  }
+  return fill(node, ...children);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+export const button = (label, onclick, kind = "", more = {}) =>
+  el(`button${kind && "." + kind}`, { type: "button", onclick, ...more }, label);
+
+export const field = (label, control, hint) =>
+  el("label.field", {}, el("span", {}, label), control, hint && el("small", {}, hint));
+
+export const select = (properties, options, chosen) =>
+  el("select", properties, options.map(([value, label]) =>
+    el("option", { value, selected: value === chosen }, label)));
+
+export const fault = (message) => el("p.fault", { role: "alert" }, message);
+
+export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+
+export function progress(job) {
+  const known = job.total > 0;
+  return el("div.progress", {},
+    el("span", {}, job.stage, known && ` · ${Math.floor((100 * job.done) / job.total)}%`),
+    el("progress", { "aria-label": job.stage, max: known && job.total, value: known && job.done }));
+}
+
+export function dialog(title, kind, ...content) {
+  const heading = el("h2", {}, title);
+  const close = button("Close", () => node.close(), "quiet");
+  const node = el(`dialog.${kind}`, { "aria-label": title, onclose: () => node.remove() },
+    el("div.bar", {}, heading, close), content);
+  document.body.append(node);
+  node.showModal();
+  return node;
+}
+
+// A form in a dialog. It stays open, with the reason, if `submit` fails.
+export function ask(title, content, label, submit, kind = "primary") {
+  const problem = el("div");
+  const go = el(`button.${kind}`, {}, label);
+  const form = el("form", {
+    async onsubmit(event) {
+      event.preventDefault();
+      go.disabled = true;
+      try {
+        await submit(new FormData(form));
+        node.close();
+      } catch (error) {
+        fill(problem, fault(error.message));
+      }
+      go.disabled = false;
+    },
+  }, content, problem, el("div.actions", {}, go));
+  const node = dialog(title, "form", form);
+  form.querySelector("input:not([type=radio], [type=checkbox]), select")?.focus();
+  return node;
+}
+
+export const confirmLoss = (title, warning, label, act) =>
+  ask(title, el("p", {}, warning), label, act, "danger");
+
+export const newId = () =>
+  [...crypto.getRandomValues(new Uint8Array(9))].map((n) => n.toString(16).padStart(2, "0")).join("");

@@ -1,0 +1,68 @@
+// The views, by the address's fragment, and the line that shows work under way.
+
+import { get } from "./api.js";
+import { chat } from "./chat.js";
+import { el, fault, fill, progress } from "./dom.js";
+import { library } from "./library.js";
+import { life } from "./life.js";
+import { applyTheme, settings } from "./settings.js";
+
+const [nav, activity, view] = ["nav", "activity", "view"].map((id) => document.getElementById(id));
+let leaving = new AbortController();
+let shown = "";
+let timer;
+
+const route = () => location.hash.slice(2).split("/").map(decodeURIComponent);
+
+async function show() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  document.querySelectorAll("dialog").forEach((node) => node.close());
+  const [page, name, part] = route();
+  const link = (to, label, here) => el("a", { href: `#/${to}`, "aria-current": here && "page" }, label);
+  const own = name && encodeURIComponent(name);
+  fill(nav,
+    link("", "Library", !page),
+    own && [link(`chat/${own}`, "Chat", page === "chat"), link(`life/${own}`, "Life", page === "life")],
+    link("settings", "Settings", page === "settings"));
+  const root = el("div", {}, el("p.empty", {}, "Opening…"));
+  fill(view, root).focus({ preventScroll: true });
+  shown = "";
+  // A view hears of every change in the library's state until it is left.
+  const watch = (listener) => addEventListener("library", (event) => listener(event.detail), { signal });
+  try {
+    await ({ chat, life, settings }[page] ?? library)({ root, name, part, signal, watch, refresh });
+  } catch (error) {
+    fill(root, el("div.page", {}, fault(error.message), el("a", { href: "#/" }, "Back to the library")));
+  }
+  shown = "";
+  refresh();
+}
+
+async function refresh() {
+  let busy = false;
+  try {
+    const state = await get("/api/library");
+    const [page, name] = route();
+    const job = state.job?.running ? state.job : state.personas.find((p) => p.name === name)?.job;
+    busy = [state.job, ...state.personas.map((p) => p.job)].some((each) => each?.running);
+    if (shown !== (shown = JSON.stringify(state))) {
+      const stuck = state.job?.error && !state.placement && page !== "settings";
+      fill(activity,
+        job?.running && progress(job),
+        stuck && fault([state.job.error, " ", el("a", { href: "#/settings" }, "Open Settings")]));
+      dispatchEvent(new CustomEvent("library", { detail: state }));
+    }
+  } catch (error) {
+    fill(activity, fault(error.message));
+    shown = "";
+  }
+  clearTimeout(timer);
+  timer = setTimeout(refresh, busy ? 1000 : 5000);
+}
+
+// A file dropped beside its target would otherwise replace the app.
+for (const kind of ["dragover", "drop"]) addEventListener(kind, (event) => event.preventDefault());
+addEventListener("hashchange", show);
+applyTheme();
+show();
