@@ -5,11 +5,13 @@ import random
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.scripted import INTERVIEW, ScriptedLibrary, embed
-from thinkpersona import InputError, RunError, exchange, persona_tools
+from thinkpersona import InputError, RunError, chats, exchange, persona_tools
+from thinkpersona.agent import trace, trace_file
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.tools.profile import profile
 
@@ -30,13 +32,13 @@ def test_what_is_forgotten_is_gone_from_every_byte(rosa, library, write, home, w
     library.build("rosa", [write(PRISON, "later.txt")])
     (fact,) = rosa._store.facts_between(1960, 1960)
     Editor(rosa._store, embed).edit(fact.id, {"tail": "a Dublin prison"})
-    chats = library._chats("rosa")
+    saved = library._chats("rosa")
     for question in (
         "When did you go to prison?",
         "Who ran the mill?",
         "Was prison cold at night?",
     ):
-        chats.add("one", rosa.ask(question))
+        saved.add("one", rosa.ask(question))
     assert b"prison" in kept(home)
 
     chosen = {"source": {"source": "later.txt"}, "fact": {"fact": fact.id}, "persona": {}}
@@ -44,7 +46,7 @@ def test_what_is_forgotten_is_gone_from_every_byte(rosa, library, write, home, w
     assert b"prison" not in kept(home)
     assert (b"quibb" in kept(home)) == (what == "fact")
     if what != "persona":
-        assert [turn["question"] for turn in chats.turns("one")] == ["Who ran the mill?"]
+        assert [turn["question"] for turn in saved.turns("one")] == ["Who ran the mill?"]
         assert rosa.ask("When did you go to prison?").verdict == "unknown"
 
 
@@ -225,3 +227,13 @@ def test_a_second_process_chats_during_a_build(library, write, pytestconfig):
 
     library.build("rosa", [write(INTERVIEW)], on_progress=ask)
     assert b"Cork" in heard[0]
+
+
+def test_saved_chats_and_traces_of_every_version_open():
+    fixtures = Path(__file__).with_name("fixtures")
+    for version in range(1, chats.VERSION + 1):
+        (turn,) = chats.Chats(fixtures).turns(f"chat-{version}")
+        assert "Haskell" in chats.as_reply(turn).citations[-1].quote
+    for version in range(1, trace.VERSION + 1):
+        (read,) = trace_file.read(fixtures / f"trace-{version}.jsonl")
+        assert next(trace.explained(read)) == "looked up: recall('Who ran the mill?')"

@@ -5,7 +5,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,7 @@ class Chats:
             for path in self.folder.glob("*.partial"):
                 path.unlink()
             for path in self.folder.glob("*.json"):
+                turns: list[Turn]
                 try:
                     turns = [turn | {"trace": {}} for turn in self.turns(path.stem)]
                 except RunError:
@@ -107,4 +108,4 @@ def as_turn(reply: Reply) -> Turn:
 
 
 def as_reply(turn: Turn) -> Reply:
-    return Reply(**turn | {"citations": [Citation(**cited) for cited in turn["citations"]]})
+    return replace(Reply(**turn), citations=[Citation(**cited) for cited in turn["citations"]])

@@ -6,7 +6,8 @@ import pytest
 from tests import scripted
 from tests.scripted import INTERVIEW, OtherModel, ScriptedLibrary
 from thinkpersona import InputError
-from thinkpersona.agent import stock
+from thinkpersona.agent import premises, stock
+from thinkpersona.graph.schema import Fact, Span
 
 HOME = "Where did you grow up?"
 
@@ -192,3 +193,41 @@ def test_bad_arguments(rosa):
         rosa.ask("  ")
     with pytest.raises(InputError, match="strict, infer, improvise"):
         rosa.ask(HOME, mode="wild")
+
+
+def test_a_plain_no_corrects_a_question_that_assumes_a_yes(rosa):
+    reply = rosa.ask("When did you marry?")
+    assert (reply.verdict, reply.citations[-1].quote) == ("corrected", "No.")
+
+
+@pytest.mark.parametrize(
+    ("question", "key", "replaced"),
+    [
+        ("Why did you move to Paris?", "Cork", True),
+        ("Why did you move at twelve?", "nine", True),
+        ("Who moved with Tom?", "Bea", False),
+        ("Why did you move to Cork?", "Bea", False),
+    ],
+)
+def test_another_name_or_number_in_the_questions_place(question, key, replaced):
+    assert (
+        premises.is_replaced(question, key, "We moved to Cork with Bea at nine.", "Rosa")
+        == replaced
+    )
+
+
+def test_a_fact_leads_the_reader_to_words_that_only_say_he(library, write):
+    text = "Tom Ash had a boat. " + "It rained a lot. " * 18 + "He sold it in 1950."
+    one = library.build("one", [write(text)], speaker="Rosa")
+    store = one._store
+    last = store.passages()[-1]
+    stated = last.sentences[-1]
+    claim = {"kind": "event", "head": "Tom Ash", "relation": "sold the boat in", "tail": "1950"}
+    place = {"passage": last.id, "source": last.source, "span": Span(stated.start, stated.end)}
+    store.add_facts(
+        [], [(Fact(id="1", quote=stated.quote, **claim, **place), scripted.embed("x"))], "done"
+    )
+    found = one._agent().finder._from_facts(
+        "When was the boat sold by Tom Ash?", one._search().recall("sold")
+    )
+    assert [(reading.key, reading.sentence) for _, reading in found] == [("1950", stated)]

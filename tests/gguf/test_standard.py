@@ -13,7 +13,7 @@ class _Ours:
 
     @property
     def chat_model_params(self):
-        return {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 80}
+        return {"model": "HuggingFaceTB/SmolLM2-135M-Instruct"}
 
 
 class TestUnit(_Ours, ChatModelUnitTests):

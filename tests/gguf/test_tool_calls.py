@@ -29,7 +29,7 @@ PICK = {
 )
 def test_calls_are_parsed_and_half_a_call_is_invalid(text, said, valid, invalid):
     content, calls = tool_calls.parse(text, must=False)
-    message = AIMessageChunk(content, tool_call_chunks=calls)
+    message = AIMessageChunk(content=content, tool_call_chunks=calls)
     assert (content, len(message.invalid_tool_calls)) == (said, invalid)
     assert [call["args"] for call in message.tool_calls] == [{"query": "mill"}] * valid
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thinkpersona.graph import person, sentences, words
+from thinkpersona.graph import narration, person, sentences, words
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,16 @@ def test_first_person(question, expected):
 def test_a_yes_no_question_as_a_statement():
     assert person.statement("Did you ever sing?") == "I did sing."
     assert person.statement("Was your mother strict?", denied=True) == "my mother was not strict."
+
+
+@pytest.mark.parametrize(
+    ("told", "own"),
+    [
+        ("Rosa sold her shop. She left.", "I sold my shop. I left."),
+        ("Rosa paid her sister, and she left.", "I paid my sister, and she left."),
+        ("Rosa met Bea. Bea sang. She left.", "I met Bea. Bea sang. She left."),
+        ("I named her Rosa. She left.", "I named her Rosa. She left."),
+    ],
+)
+def test_a_writers_she_is_the_narrator_until_somebody_else_is_named(told, own):
+    assert " ".join(narration.as_self(sentences.texts(told), "Rosa Vale")) == own

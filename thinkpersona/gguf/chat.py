@@ -131,7 +131,9 @@ class ChatGGUF(BaseChatModel):
             texts = until(stop or (), pieces)
             if tools:  # Only the whole reply shows which of it is a call.
                 text, calls = tool_calls.parse("".join(texts), must=bool(schema))
-                yield ChatGenerationChunk(message=AIMessageChunk(text, tool_call_chunks=calls))
+                yield ChatGenerationChunk(
+                    message=AIMessageChunk(content=text, tool_call_chunks=calls)
+                )
             for text in texts:
                 yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         given, made = len(job.prompt), len(job.tokens)

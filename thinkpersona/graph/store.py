@@ -169,7 +169,8 @@ def as_passage(row: Mapping[str, Any]) -> Passage:
     fields = _fields(Passage, row)
     for key in ("asked", "lead"):
         fields[key] = Citation(**cited) if (cited := json.loads(fields[key])) else None
-    return Passage(**fields | {"cues": tuple(map(tuple, json.loads(fields["cues"])))})
+    fields["cues"] = tuple(map(tuple, json.loads(fields["cues"])))
+    return Passage(**fields)
 
 
 def as_fact(row: Mapping[str, Any]) -> Fact:

@@ -42,7 +42,7 @@ def _docx(path: Path) -> Transcript:
     import docx
     from docx.table import Table
 
-    blocks = []
+    blocks: list[str] = []
     for block in docx.Document(str(path)).iter_inner_content():
         if isinstance(block, Table):
             rows = (list(dict.fromkeys(cell.text for cell in row.cells)) for row in block.rows)

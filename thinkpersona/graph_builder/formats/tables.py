@@ -102,8 +102,9 @@ def as_line(cells: Sequence[str]) -> str:
 def _rows(text: str, mark: str) -> Rows:
     # Whisper's TSV is unquoted, so a line may open with a quotation that never closes.
     loose = mark == "\t" and not _is_sound(text, mark)
-    quoting = csv.QUOTE_NONE if loose else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(text), delimiter=mark, quoting=quoting)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=mark, quoting=csv.QUOTE_NONE if loose else csv.QUOTE_MINIMAL
+    )
     return [row for row in reader if any(cell.strip() for cell in row)]
 
 
