@@ -231,3 +231,12 @@ def test_a_fact_leads_the_reader_to_words_that_only_say_he(library, write):
         "When was the boat sold by Tom Ash?", one._search().recall("sold")
     )
     assert [(reading.key, reading.sentence) for _, reading in found] == [("1950", stated)]
+
+
+def test_one_thing_is_not_answered_for_another(library, write):
+    one = library.build("one", [write("My old friend Peter taught me to row.")], speaker="Rosa")
+    asked = "Which old friend taught you to {}?"
+    assert [one.ask(asked.format(what)).verdict for what in ("row", "swim")] == [
+        "stated",
+        "unknown",
+    ]

@@ -117,3 +117,30 @@ def test_any_chat_model_can_extract(library, write):
     model = OtherModel(pieces=["<think>1|event|I|sold|cows</think>Here:\n1|event|I|sold|the farm"])
     built = library.build("one", [write("I sold the farm and cows.")], speaker="R", model=model)
     assert [fact.tail for fact in built._store.facts()] == ["the farm"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("My father, Tom Ash, mended nets.", ["Tom Ash is my father"]),
+        ("Mr. Reed was my first boss.", ["Mr. Reed is my first boss"]),
+        ("I married Tom in 1958, and we left.", ["I married Tom (in 1958)"]),
+        ("In 1960 we moved to Cork.", ["we moved to Cork (in 1960)"]),
+        ("My father Tom's boat sank. He left in 1950. I went to my room Monday.", []),
+        ('Bea said, "My son Tom is ill."', []),
+    ],
+)
+def test_rules_find_the_plainest_facts(write, text, found):
+    assert [fact.sentence for fact in extracted(write, text, "none")] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("I know he sends a card.", "1|event|I|send|a card"),
+        ("I thought I was fired.", "1|event|I|was fired|"),
+        ("My father had a loft, and it smelled of tar.", "1|attribute|my father|smelled of|tar"),
+    ],
+)
+def test_anothers_deed_or_an_imagined_one_is_dropped(write, text, claim):
+    assert extracted(write, text, claim) == []

@@ -18,6 +18,7 @@ THRESHOLD = -0.8
 _FACT_HANDICAP = 1.0  # A fact has lost its context, so it must read better than a passage.
 _FACTS_READ = 8
 _SETTLES = 0.3
+_SYNONYMS = 0.55
 _BEARS_ON = -9.0
 _EVIDENCE_SIZE = 260
 _WIDE_SIZE = 400
@@ -139,9 +140,13 @@ class Finder:
         return None
 
     def _same_subject(self, question: str, passage: Passage) -> bool:
-        """No answer about a name that the record lacks, or about one relative for another."""
+        """No answer about a name that the record lacks, or about one thing for another."""
         own = set(words.tokens(self.narrator))
         if any(not self.search.mentions(name) for name in words.names(question) - own):
+            return False
+        embed = self.search.embed
+        pairs = premises.swapped(question, passage.window)
+        if any(float((embed(one) * embed(other)).sum()) < _SYNONYMS for one, other in pairs):
             return False
         asked = kinship.family(question)
         told = kinship.family(passage.window)

@@ -13,6 +13,7 @@ from thinkpersona.graph.schema import Citation, Span
 _MAX_WORDS = 75
 _TOLD = 0.4  # of a sentence's words, which make it told
 _KEY_COVERAGE = 0.6
+_REPEATS = 0.75
 
 
 def deliver(
@@ -46,7 +47,8 @@ def deliver(
         size = len(f"{spoken} {own_words(check.narrator, untold(spoken))}".split())
         if size > _MAX_WORDS and (released or untold(spoken)):
             break
-        if sentence not in released:
+        repeats = released and words.coverage(sentence, " ".join(released)) > _REPEATS
+        if not repeats or len(untold(spoken)) < len(untold(" ".join(released))):
             ruling = check.rule(sentence)
             trace.checks.append({"sentence": sentence, "fault": ruling.fault or None})
             if ruling.text:

@@ -31,6 +31,7 @@ _OTHERS = {
 _ROLES = {
     word: name for name, more in (_FAMILY | _OTHERS).items() for word in (name, *more.split())
 }
+WORDS = tuple(_ROLES)
 
 
 def role(word: str) -> str:

@@ -9,9 +9,17 @@ from langchain_core.messages import BaseMessage
 
 from thinkpersona.gguf import chat, remote
 from thinkpersona.gguf.template import COMPACT
-from thinkpersona.graph.schema import Source
+from thinkpersona.graph import narration, words
+from thinkpersona.graph.schema import Claim, Source
 from thinkpersona.graph.store import Store, Vector
-from thinkpersona.graph_builder import corrections, grounding, linking, passages, prompts
+from thinkpersona.graph_builder import (
+    corrections,
+    grounding,
+    linking,
+    passages,
+    plain_facts,
+    prompts,
+)
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.graph_builder.passages import Excerpt
 
@@ -94,13 +102,19 @@ class Builder:
             )
         grounded = (
             grounding.ground(claim, named, excerpt, source, self.entails)
-            for named, claim in dict.fromkeys(claims or ())
+            for named, claim in dict.fromkeys([*(claims or ()), *_plain(excerpt)])
         )
         # Its words may have been forgotten since this build began.
         facts = [f for f in grounded if f and store.quote(f.source, f.span) == f.quote]
-        facts = corrections.respected(facts, store.corrections())
+        facts = corrections.respected(grounding.distinct(facts), store.corrections())
         store.add_facts(
             [passage.id for passage in excerpt.passages],
             [(fact, self.embed(fact.sentence)) for fact in facts],
             "failed" if claims is None else "done",
         )
+
+
+def _plain(excerpt: Excerpt) -> list[tuple[int, Claim]]:
+    said = [words.spoken(sentence.quote) for _, sentence in excerpt.sentences]
+    told = narration.as_self(said, excerpt.passages[0].speaker)
+    return [(n, claim) for n, text in enumerate(told) for claim in plain_facts.claims(text)]

@@ -49,7 +49,9 @@ def year(fact: Fact, recorded: int | None, born: int | None) -> int | None:
     when = fact.when
     if not when:
         match = _DATED.search(f"{fact.relation} {fact.tail}")
-        return _explicit(match[1], recorded) if match else None
+        # The model may leave the "in" out.
+        told = {m[1] for m in _DATED.finditer(fact.quote) if m[1] in fact.tail}
+        return _explicit(match[1] if match else told.pop() if len(told) == 1 else "", recorded)
     if found := _explicit(when, recorded):
         return found
     counts = [int(n) for n in words.numbers(when) if n.isdecimal()]

@@ -5,10 +5,10 @@ nor its claim is trusted.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
-from thinkpersona.graph import person, words
+from thinkpersona.graph import kinship, person, words
 from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
 from thinkpersona.graph_builder.passages import Excerpt
 
@@ -17,6 +17,11 @@ Entails = Callable[[str, str], float]
 
 _MIN_COVERAGE = 0.5
 _MIN_ENTAILMENT = 0.5
+_SURE = 0.9
+_UNREAL = {"if", "almost", "nearly", "thought", "wish", "wished", "might", "pretended"}
+_BETWEEN = set(
+    "also always just still then often never really had have has did do was were".split()
+)
 _MAX_SENTENCES = 3
 _FILLER = words.content("mm mmm hmm hm uh um huh er ah okay ok right sure know mean")
 
@@ -38,14 +43,16 @@ def ground(
     stating = [unit for unit in units[first : last + 1] if unit]
     before = [unit for unit in (excerpt.passages[0].lead, *units[1:first]) if unit]
     premise = person.premise(source.narrator, stating, before)
-    if entails(premise, _hypothesis(claim)) < _MIN_ENTAILMENT:
+    # A verb that the narrator didn't use is the model's own reading, and must be surer.
+    needed = _MIN_ENTAILMENT if words.coverage(claim.relation, premise) == 1 else _SURE
+    if _is_anothers(claim, premise) or entails(premise, _hypothesis(claim)) < needed:
         return None
 
     if claim.when and not _holds(claim.when, _text(units[first : last + 1]), 1.0):
         claim = replace(claim, when="")
     if claim.because:
         wider = [(a, b) for a in (first, max(first - 1, 1)) for b in (last, last + 1)]
-        holding = (r for r in wider if _holds(claim.because, _text(units[r[0] : r[1] + 1]), 0.6))
+        holding = (r for r in wider if _holds(claim.because, _text(units[r[0] : r[1] + 1]), 0.85))
         if reason := next(holding, None):
             first, last = min(first, reason[0]), min(reason[1], len(said))
         else:
@@ -58,6 +65,42 @@ def ground(
     quote = span.of(source.text)
     return Fact(
         **asdict(claim), id=key, passage=passage.id, source=source.name, span=span, quote=quote
+    )
+
+
+def distinct(facts: Sequence[Fact]) -> list[Fact]:
+    """Without those that say nothing beyond another at the same place."""
+    kept: list[Fact] = []
+    for fact in sorted(
+        facts, key=lambda f: (f.kind != "relationship", -len(words.content(f.sentence)))
+    ):
+        alike = (
+            k for k in kept if k.span.overlaps(fact.span) and (k.head == "I") == (fact.head == "I")
+        )
+        if all(words.coverage(fact.sentence, other.sentence) < 1 for other in alike):
+            kept.append(fact)
+    return kept
+
+
+def _is_anothers(claim: Claim, premise: str) -> bool:
+    """Whether, wherever its verb stands, somebody else does it, or it is only imagined.
+
+    The checker takes "He sends me a card" for "I send a card".
+    """
+    said, own = words.tokens(premise), set(words.tokens(claim.sentence))
+    verbs = words.content(claim.relation)
+    mine = words.fold(claim.head) in ("i", "we")
+    person = mine or bool(kinship.roles(claim.head))
+    others = {"he", "she", "they", "it"} if mine else {"i", "it"} if person else {"i"}
+    before = [
+        [word for word in said[max(n - 4, 0) : n] if word not in _BETWEEN]
+        for n, word in enumerate(said)
+        if words.stem(word) in verbs
+    ]
+    passive = claim.relation.split()[0] in ("was", "were", "is", "am", "got")
+    return bool(before) and all(
+        (not passive and set(lead[-1:]) & others) or set(lead[-2:]) & _UNREAL - own
+        for lead in before
     )
 
 
