@@ -4,21 +4,20 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from thinkpersona.agent import answer_form, premises, questions, stories
+from thinkpersona.agent import answer_form, premises, stories, subject
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.graph import person, words
 from thinkpersona.graph.schema import Citation, Passage, Span, touches
 from thinkpersona.tools.search import Hit, Search
 
 # A reading's score is its log-odds plus a share of the reranker's logit (see docs/quality.md).
 _RELEVANCE_WEIGHT = 0.15
-THRESHOLD = -0.8
+THRESHOLD = -1.0
 _FACT_HANDICAP = 1.0  # A fact has lost its context, so it must read better than a passage.
 _FACTS_READ = 8
 _SETTLES = 0.3
-_SYNONYMS = 0.55
 _BEARS_ON = -9.0
 _EVIDENCE_SIZE = 260
 _WIDE_SIZE = 400
@@ -51,9 +50,7 @@ class Finder:
     entails: Callable[[str, str], float]
 
     def find(self, question: str, calls: Sequence[Call], hits: Sequence[Hit]) -> Finding:
-        if questions.is_open(question) and (
-            told := stories.story(question, self.narrator, calls, hits)
-        ):
+        if told := stories.story(question, self.narrator, calls, hits):
             return Finding(verdict="stated", evidence=told, core=told)
         if self.choose:
             chosen = self.choose(question, [hit.passage for hit in hits])
@@ -108,7 +105,9 @@ class Finder:
             or premises.is_denied(question, self.narrator, core, self.entails)
         )
         fits = answer_form.could_answer(question, sentence.quote)
-        if not corrects and not (fits and self._same_subject(question, passage)):
+        if not corrects and not (
+            fits and subject.is_same(question, passage, sentence, self.search)
+        ):
             return None
         whole = (
             not corrects and bool(key) and answer_form.only_points(question, key, sentence.quote)
@@ -138,22 +137,6 @@ class Finder:
                     evidence = _near(sentence, passage.told, self.narrator, _EVIDENCE_SIZE)
                     return Finding(verdict="corrected", evidence=evidence, core=core)
         return None
-
-    def _same_subject(self, question: str, passage: Passage) -> bool:
-        """No answer about a name that the record lacks, or about one thing for another."""
-        own = set(words.tokens(self.narrator))
-        if any(not self.search.mentions(name) for name in words.names(question) - own):
-            return False
-        embed = self.search.embed
-        pairs = premises.swapped(question, passage.window)
-        if any(float((embed(one) * embed(other)).sum()) < _SYNONYMS for one, other in pairs):
-            return False
-        asked = kinship.family(question)
-        told = kinship.family(passage.window)
-        if not asked or not told or asked & told:
-            return True
-        known = self.search.entities(" ".join(asked))
-        return any(entity in known for entity in self.search.entities(passage.window))
 
 
 def _near(

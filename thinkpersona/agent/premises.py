@@ -11,7 +11,6 @@ _ADVERBIAL = re.compile(r"^(?:why|when|where|how(?: long| often)?) (?=did|was|we
 _SUBJECT = re.compile(r"^who (?!is|was|were|are|did|do\b)", re.IGNORECASE)
 _DENIED = 0.85
 _SHARED = 0.5
-_PLACE = 3  # words before, that make it the same place
 
 
 def denial(question: str) -> str | None:
@@ -47,21 +46,3 @@ def is_replaced(question: str, key: str, window: str, narrator: str) -> bool:
         (names and answer_form.new_names(question, key))
         or (numbers and answer_form.new_numbers(question, key))
     )
-
-
-def swapped(question: str, window: str) -> list[tuple[str, str]]:
-    """Words that stand in the same place: "taught you to swim" beside "taught me to row"."""
-    asked, said = words.tokens(person.first_person(question)), words.tokens(window)
-    absent = (
-        words.content(question)
-        - words.content(window)
-        - words.content(" ".join(words.names(question)))
-    )
-    places = {tuple(said[n - _PLACE : n]): said[n] for n in range(_PLACE, len(said))}
-    return [
-        (word, other)
-        for n, word in enumerate(asked[_PLACE:], _PLACE)
-        if words.stem(word) in absent
-        and words.content(" ".join(asked[n - _PLACE : n]))
-        and words.content(other := places.get(tuple(asked[n - _PLACE : n]), ""))
-    ]

@@ -103,7 +103,10 @@ def _asks(text: str) -> bool:
 
 def may_follow_up(question: str) -> bool:
     """Whether the message could lean on the one before. Others are planned without history."""
-    return _POINTS_BACK.search(question) is not None or len(words.content(question)) < 2
+    size, points = len(words.content(question)), _POINTS_BACK.search(question)
+    # Late in a long question, a pronoun mostly means something in the question itself.
+    early = points and (size < 4 or len(words.content(question[: points.start()])) < 2)
+    return bool(early) or size < 2
 
 
 def standalone(question: str, argument: str, earlier: Exchange | None) -> str:

@@ -10,11 +10,16 @@ from thinkpersona.graph.schema import Citation, touches
 from thinkpersona.tools.search import Hit
 
 _SIZE = 420
+_WHO = re.compile(r"[Ww]ho(?:['’]s| is| was) ((?:[A-Z][\w.'’-]* ?)+?)(?: to you| again)?\W*")
 
 
 def story(
     question: str, narrator: str, calls: Sequence[Call], hits: Sequence[Hit]
 ) -> tuple[Citation, ...]:
+    if who := _WHO.fullmatch(question.strip()):
+        return _introduction(who[1], hits)
+    if not questions.is_open(question):
+        return ()
     topic = questions.topic(question) - words.content(narrator)
     ranges = [range(c.args["start"], c.args["end"] + 1) for c in calls if c.name == "timeline"]
     if ranges and not topic:
@@ -27,6 +32,20 @@ def story(
         roles = kinship.roles(question) & kinship.roles(hit.passage.window)
         if said & theme or (topic and topic <= said) or (len(topic) == 1 and roles):
             return hit.passage.told
+    return ()
+
+
+def _introduction(name: str, hits: Sequence[Hit]) -> tuple[Citation, ...]:
+    """Where the graph says who someone is, or else where they are first spoken of."""
+    named = [hit for hit in hits if words.coverage(name, hit.passage.text) == 1]
+
+    def related(hit: Hit) -> bool:
+        return any(f.kind == "relationship" and words.coverage(name, f.head) for f in hit.facts)
+
+    for hit in sorted(named, key=lambda hit: (not related(hit), hit.passage.span.start)):
+        around = tuple(filter(None, (hit.passage.lead, *hit.passage.told)))
+        at = next((n for n, s in enumerate(around) if words.coverage(name, s.quote) == 1), 0)
+        return around[max(at - 2, 0) : at + 2]
     return ()
 
 

@@ -21,6 +21,7 @@ _FAMILY = {
     "grandson": "",
     "granddaughter": "",
 }
+_WOMEN = set("mother grandmother wife daughter sister aunt niece granddaughter".split())
 _OTHERS = {
     "boss": "supervisor employer foreman manager chief",
     "friend": "pal buddy",
@@ -51,3 +52,7 @@ def family(text: str) -> set[str]:
 def exclusive(one: str, other: str) -> bool:
     """Whether nobody can have both roles, as with a father and a son."""
     return one != other and one in _FAMILY and other in _FAMILY
+
+
+def same_sex(one: str, other: str) -> bool:
+    return (one in _WOMEN) == (other in _WOMEN) or "cousin" in (one, other)

@@ -5,10 +5,11 @@ nor its claim is trusted.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.graph import kinship, narration, person, words
 from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
 from thinkpersona.graph_builder.passages import Excerpt
 
@@ -18,6 +19,7 @@ Entails = Callable[[str, str], float]
 _MIN_COVERAGE = 0.5
 _MIN_ENTAILMENT = 0.5
 _SURE = 0.9
+_HOLDS = ("believe", "think", "feel", "say", "believe that", "think that")
 _UNREAL = {"if", "almost", "nearly", "thought", "wish", "wished", "might", "pretended"}
 _BETWEEN = set(
     "also always just still then often never really had have has did do was were".split()
@@ -31,6 +33,7 @@ def ground(
 ) -> Fact | None:
     """The claim as a fact. `named` is the sentence that the model gave; it only breaks ties."""
     said = [sentence for _, sentence in excerpt.sentences]
+    claim = _as_own(claim, source.narrator)
     core = replace(claim, when="", because="").sentence
     if not words.content(core) - _FILLER:
         return None
@@ -45,7 +48,10 @@ def ground(
     premise = person.premise(source.narrator, stating, before)
     # A verb that the narrator didn't use is the model's own reading, and must be surer.
     needed = _MIN_ENTAILMENT if words.coverage(claim.relation, premise) == 1 else _SURE
-    if _is_anothers(claim, premise) or entails(premise, _hypothesis(claim)) < needed:
+    opinion = claim.head == "I" and claim.relation in _HOLDS and len(claim.tail.split()) > 3
+    # Nobody says "I believe" before each thing that they believe.
+    ways = [_hypothesis(claim), *[f"{claim.tail[:1].upper()}{claim.tail[1:]}."] * opinion]
+    if _is_anothers(claim, premise) or all(entails(premise, way) < needed for way in ways):
         return None
 
     if claim.when and not _holds(claim.when, _text(units[first : last + 1]), 1.0):
@@ -80,6 +86,21 @@ def distinct(facts: Sequence[Fact]) -> list[Fact]:
         if all(words.coverage(fact.sentence, other.sentence) < 1 for other in alike):
             kept.append(fact)
     return kept
+
+
+def _as_own(claim: Claim, narrator: str) -> Claim:
+    """Where a writer tells the story, the model often takes over the narrator's name as the head."""
+    if claim.head not in (narrator, narrator.split()[0]) or claim.kind == "relationship":
+        return claim
+    (told,) = narration.as_self([f"{narrator} | {claim.relation} | {claim.tail}"], narrator)
+    head, relation, tail = (part.strip() for part in told.split("|", 2))
+    relation = re.sub(r"\b(?:is|has|does|\w+[^\Wasui]s|says)\b", _agree, relation, count=1)
+    return replace(claim, head=head, relation=relation, tail=tail)
+
+
+def _agree(verb: re.Match[str]) -> str:
+    irregular = {"is": "am", "has": "have", "does": "do", "goes": "go", "always": "always"}
+    return irregular.get(verb[0]) or re.sub(r"ies$", "y", re.sub(r"(?<=ch|sh|ss)es$|(?<!ie)s$", "", verb[0]))
 
 
 def _is_anothers(claim: Claim, premise: str) -> bool:

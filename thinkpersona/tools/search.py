@@ -85,8 +85,8 @@ class Search:
     def spelling(self) -> Spelling:
         return Spelling(self.store.corrections())
 
-    def mentions(self, word: str) -> bool:
-        return bool(self.store.matching("passages", word, 1))
+    def mentions(self, word: str, limit: int) -> list[Passage]:
+        return self.store.passages(self.store.matching("passages", word, limit))
 
     def _rankings(self, query: str, question: str) -> list[list[str]]:
         """Lists of passage ids, each with its best first."""

@@ -1,0 +1,65 @@
+"""Whether a passage is about what was asked. The reader overlooks a single word that differs."""
+
+import re
+
+from thinkpersona.graph import kinship, person, words
+from thinkpersona.graph.schema import Citation, Passage
+from thinkpersona.tools.search import Search
+
+_PLACE = 3  # words before, that make it the same place in a sentence
+_SYNONYMS = 0.55
+_RARE = 3  # passages; a name in more of them may go without saying
+_NEAR = 1500  # characters
+_OWN = re.compile(r"\b(?:my|our) (?:\w+ )?\w+", re.IGNORECASE)
+
+
+def is_same(question: str, passage: Passage, sentence: Citation, search: Search) -> bool:
+    return (
+        _same_names(question, passage, search)
+        and _same_relative(question, passage, sentence, search)
+        and all(
+            float((search.embed(one) * search.embed(other)).sum()) >= _SYNONYMS
+            for one, other in _swapped(question, passage.window)
+        )
+    )
+
+
+def _same_names(question: str, passage: Passage, search: Search) -> bool:
+    """Each name is in the record, and a rare one stands near the passage."""
+    for name in words.names(question) - set(words.tokens(passage.speaker)):
+        named = search.mentions(name, _RARE + 1)
+        near = (
+            p.source == passage.source and abs(p.span.start - passage.span.start) < _NEAR
+            for p in named
+        )
+        if len(named) <= _RARE and not any(near):
+            return False
+    return True
+
+
+def _same_relative(question: str, passage: Passage, sentence: Citation, search: Search) -> bool:
+    """Not if the sentence is about another relative, or its "she" could be another."""
+    asked, told = kinship.family(question), kinship.family(passage.window)
+    if not asked or asked & told:
+        return True
+    named, around = (
+        kinship.family(" ".join(_OWN.findall(t))) for t in (sentence.quote, passage.window)
+    )
+    if not named and not any(kinship.same_sex(one, other) for one in asked for other in around):
+        return True
+    known = search.entities(" ".join(asked))
+    return any(entity in known for entity in search.entities(passage.window))
+
+
+def _swapped(question: str, window: str) -> list[tuple[str, str]]:
+    """Words that stand in the same place: "taught you to swim" beside "taught me to row"."""
+    asked, said = words.tokens(person.first_person(question)), words.tokens(window)
+    absent = words.content(question) - words.content(" ".join([window, *words.names(question)]))
+    places = {tuple(said[n - _PLACE : n]): said[n] for n in range(_PLACE, len(said))}
+    return [
+        (word, other)
+        for n, word in enumerate(asked[_PLACE:], _PLACE)
+        if words.stem(word) in absent
+        and words.content(" ".join(asked[n - _PLACE : n]))
+        and words.content(other := places.get(tuple(asked[n - _PLACE : n]), ""))
+    ]
