@@ -240,3 +240,8 @@ def test_one_thing_is_not_answered_for_another(library, write):
         "stated",
         "unknown",
     ]
+
+
+def test_the_i_of_a_quoted_friend_is_not_the_narrator(library, write):
+    one = library.build("one", [write("I saw Tom. He said, “I hunt in Alaska.”")], speaker="Rosa")
+    assert one.ask("Where did you hunt?").verdict == "unknown"

@@ -27,7 +27,7 @@ def test_a_short_answer_cites_both_turns(rosa):
     ("text", "claim"),
     [
         ("Ann: I grew up in Leeds. And you?\nRosa: Cork.", "1|attribute|I|grew up in|Leeds"),
-        ("Ann: Did you marry?\nRosa: No.", "1|event|I|did|marry"),
+        ("Ann: Did you marry?\nRosa: I never did.", "1|event|I|did|marry"),
         ("My friend hated football.", "1|cognition|I|hated|football"),
         ("Mm, well, yes.", "1|attribute|I|was|a test pilot"),
         ("Mm, well, yes.", "1|attribute|I|mm|yes"),
@@ -61,7 +61,7 @@ def test_garbage_for_one_passage_is_reported_and_spares_the_rest(write, caplog):
     library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
     rosa = library.build("rosa", [write(INTERVIEW)])
     assert "stays searchable" in caplog.text
-    assert (rosa._store.counts()["failed"], len(rosa._store.facts())) == (1, 5)
+    assert (rosa._store.counts()["failed"], len(rosa._store.facts())) == (1, 6)
     assert "dust" in rosa.ask("Why did you leave the mill?").text
 
 
@@ -144,3 +144,22 @@ def test_rules_find_the_plainest_facts(write, text, found):
 )
 def test_anothers_deed_or_an_imagined_one_is_dropped(write, text, claim):
     assert extracted(write, text, claim) == []
+
+
+def test_a_bare_no_is_a_fact_even_if_the_model_passes_over_it(write):
+    (fact,) = extracted(write, "Ann: Did you marry?\nRosa: No.", "none")
+    assert (fact.sentence, fact.quote) == ("I did not marry", "Did you marry?\nRosa: No.")
+
+
+@pytest.mark.parametrize(
+    ("text", "claim", "facts"),
+    [
+        ("I saw Tom. He said, “Look. I hunt sheep.”", "3|attribute|I|hunt|sheep", []),
+        ("I said, “I hunt sheep.”", "1|attribute|I|hunt|sheep", ["I hunt sheep"]),
+        ("I can't tell you that.", "1|attribute|I|can't tell|you that", []),
+        ("I worked for the mill.", "1|event|I|worked for||the mill", ["I worked for the mill"]),
+        ("Rosa teaches her class.", "1|attribute|Rosa|teaches|her class", ["I teach my class"]),
+    ],
+)
+def test_whose_words_they_are_and_what_is_no_fact(write, text, claim, facts):
+    assert [fact.sentence for fact in extracted(write, text, claim)] == facts

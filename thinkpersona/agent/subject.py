@@ -2,7 +2,7 @@
 
 import re
 
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.graph import kinship, narration, person, words
 from thinkpersona.graph.schema import Citation, Passage
 from thinkpersona.tools.search import Search
 
@@ -10,6 +10,8 @@ _PLACE = 3  # words before, that make it the same place in a sentence
 _SYNONYMS = 0.55
 _RARE = 3  # passages; a name in more of them may go without saying
 _NEAR = 1500  # characters
+_OF_YOU = re.compile(r"\b(?:did|do|were|are|have|had) you\b", re.IGNORECASE)
+_OF_SPEECH = re.compile(r"\b(?:say|said|tell|told|ask|hear|learn|advi[cs]e)", re.IGNORECASE)
 _OWN = re.compile(r"\b(?:my|our) (?:\w+ )?\w+", re.IGNORECASE)
 
 
@@ -17,6 +19,7 @@ def is_same(question: str, passage: Passage, sentence: Citation, search: Search)
     return (
         _same_names(question, passage, search)
         and _same_relative(question, passage, sentence, search)
+        and not _is_anothers(question, passage, sentence)
         and all(
             float((search.embed(one) * search.embed(other)).sum()) >= _SYNONYMS
             for one, other in _swapped(question, passage.window)
@@ -49,6 +52,16 @@ def _same_relative(question: str, passage: Passage, sentence: Citation, search: 
         return True
     known = search.entities(" ".join(asked))
     return any(entity in known for entity in search.entities(passage.window))
+
+
+def _is_anothers(question: str, passage: Passage, sentence: Citation) -> bool:
+    """Whether what is asked of the narrator is done by the "I" of somebody whom they quote."""
+    if not _OF_YOU.search(question) or _OF_SPEECH.search(question):
+        return False
+    said = [each for each in (passage.lead, *passage.sentences) if each]
+    own = narration.unreported([each.quote for each in said])[said.index(sentence)]
+    quoted_self = "i" in set(words.tokens(sentence.quote)) - set(words.tokens(own))
+    return quoted_self and words.coverage(question, own) < words.coverage(question, sentence.quote)
 
 
 def _swapped(question: str, window: str) -> list[tuple[str, str]]:

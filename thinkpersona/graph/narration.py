@@ -1,7 +1,7 @@
 """Life histories are partly told by their writer. "Rosa said she..." is then the narrator's "I"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from thinkpersona.graph import kinship
 
@@ -12,6 +12,11 @@ _PRONOUNS = (
 )
 _WORD = re.compile(r"[^\W\d_]+|[\"“]")
 _OPENS_WITH_THEM = re.compile(r"(?:[^,\"“]{0,40}, )?(?:he|she|his|her)\b", re.IGNORECASE)
+_QUOTED = r"“[^”]*”?|\"[^\"]*\"?"
+_REPORTED = re.compile(
+    r"((?<!\bI)(?<!\b[Ww]e)(?<!\band) (?:said|says|asked|told|wrote)\b[^“\"\0.]{0,24})"
+    rf"({_QUOTED})"
+)
 _BEFORE_A_PLACE = {"in", "to", "from", "at", "of", "for", "the", "on", "near"}
 
 
@@ -25,6 +30,15 @@ def as_self(sentences: Iterable[str], narrator: str) -> Iterator[str]:
         follows = about and _OPENS_WITH_THEM.match(sentence) and not _FIRST_PERSON.search(sentence)
         about = bool(subject or follows)
         yield _pronouns(named, swaps) if about else named
+
+
+def unreported(sentences: Sequence[str]) -> list[str]:
+    """The sentences, with what they quote somebody else as saying blanked out."""
+    text = "\0".join(sentences)
+    # Only among the narrator's own "I". In a writer's frame, "he said" brings in the narrator.
+    if _FIRST_PERSON.search(re.sub(_QUOTED, "", text)):
+        text = _REPORTED.sub(lambda m: m[1] + "\0" * m[2].count("\0"), text)
+    return text.split("\0")
 
 
 def _named(text: str, narrator: str) -> str:

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 
 from thinkpersona.gguf import chat, remote
 from thinkpersona.gguf.template import COMPACT
-from thinkpersona.graph import narration, words
+from thinkpersona.graph import narration, person, words
 from thinkpersona.graph.schema import Claim, Source
 from thinkpersona.graph.store import Store, Vector
 from thinkpersona.graph_builder import (
@@ -117,4 +117,7 @@ class Builder:
 def _plain(excerpt: Excerpt) -> list[tuple[int, Claim]]:
     said = [words.spoken(sentence.quote) for _, sentence in excerpt.sentences]
     told = narration.as_self(said, excerpt.passages[0].speaker)
-    return [(n, claim) for n, text in enumerate(told) for claim in plain_facts.claims(text)]
+    found = [(n, claim) for n, text in enumerate(told) for claim in plain_facts.claims(text)]
+    opening = excerpt.passages[0]
+    answer = person.premise(opening.speaker, opening.told[:2]) if opening.asked else ""
+    return found + [(0, claim) for claim in plain_facts.denials(answer)]

@@ -19,16 +19,17 @@ _AT_PLACE = re.compile(
 _ORGANISATION = re.compile(
     r"\b(?:Company|Co|Corporation|University|College|School|Institute|Academy|Hospital|Church|Bank"
     r"|Department|Bureau|Board|Agency|Office|Committee|Council|Union|Army|Navy|Force|Corps|Division"
-    r"|Cent(?:er|re)|Laboratory|Club|Society|Association|Railroad|Railway|Mills?|Works|Cannery"
+    r"|Cent(?:er|re)|Lab(?:oratory)?s?|Club|Society|Association|Railroad|Railway|Mills?|Works|Cannery"
     r"|Program|Project|Group|Service|Administration|Archives|Library|Cooperative|[A-Z]{3,})\b"
 )
 _PLACE = re.compile(
-    r"\b(?:Street|Road|Lane|Avenue|County|City|Island|River|Lake|Bay|Harbou?r|Valley|Mountains?"
-    r"|Point|Beach|Park|States|New|North|South|East|West|San|Los|Fort|Camp|Port)\b"
+    r"\b(?:Streets?|Road|Lane|Avenue|County|City|Island|River|Lake|Bay|Harbou?r|Valley|Mountains?"
+    r"|Point|Beach|Park|States|New|North|South|East|West|San|Los|Fort|Camp|Port|Cape|Hill|House"
+    r"|Building|Hotel|Hall|Square|Field|Base|Station)\b"
 )
 _CALENDAR = words.content(
     "january february march april may june july august september october november december "
-    "monday tuesday wednesday thursday friday saturday sunday christmas easter"
+    "monday tuesday wednesday thursday friday saturday sunday christmas easter world war ii"
 )
 
 
@@ -119,7 +120,7 @@ def _mentions(fact: Fact) -> Iterator[_Mention]:
         called = [m[1] for context in contexts if (m := _ROLE_BEFORE.search(context[-40:]))]
         roles = [kinship.role(word) for word in (*name.split()[:-1][:1], *called)]
         role = next(filter(None, roles), "")
-        if fact.kind == "relationship" and name == fact.head:
+        if fact.kind == "relationship" and name == fact.head and "my" in fact.relation.split():
             role = kinship.role(fact.tail) or fact.tail
         yield _Mention(name, _kind(name, before, role), role, fact.id)
 
@@ -146,7 +147,7 @@ def _same(one: _Mention, other: _Mention) -> bool:
     if kinship.exclusive(one.role, other.role):
         return False
     titles = {words.tokens(m.name)[0] for m in (one, other)}
-    if "mr" in titles and titles & {"mrs", "miss", "ms"}:
+    if titles & {"mr", "dr", "rev", "captain"} and titles & {"mrs", "miss", "ms"}:
         return False
     if len(short) == 1:
         # Two short forms, such as "Rosa" and "Mrs. Vale", may share a full name.

@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 
 from thinkpersona.graph import kinship, narration, person, words
 from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
+from thinkpersona.graph_builder import tidying
 from thinkpersona.graph_builder.passages import Excerpt
 
 # (premise, hypothesis) -> the probability that the one entails the other
@@ -25,7 +26,6 @@ _BETWEEN = set(
     "also always just still then often never really had have has did do was were".split()
 )
 _MAX_SENTENCES = 3
-_FILLER = words.content("mm mmm hmm hm uh um huh er ah okay ok right sure know mean")
 
 
 def ground(
@@ -33,16 +33,17 @@ def ground(
 ) -> Fact | None:
     """The claim as a fact. `named` is the sentence that the model gave; it only breaks ties."""
     said = [sentence for _, sentence in excerpt.sentences]
-    claim = _as_own(claim, source.narrator)
-    core = replace(claim, when="", because="").sentence
-    if not words.content(core) - _FILLER:
+    if not (tidy := tidying.tidied(claim, source.narrator)):
         return None
+    claim, core = tidy, replace(tidy, when="", because="").sentence
     # Unit 0 is the question, which only counts together with the sentence that answers it.
     units = [excerpt.asked, *said]
     run = _best_run(core, named + 1, units, source.narrator)
     if run is None:
         return None
     first, last = run
+    if re.match(r"(?:I|[Ww]e|[Mm]y)\b", claim.head) and _is_reported(core, excerpt, first, last):
+        return None
     stating = [unit for unit in units[first : last + 1] if unit]
     before = [unit for unit in (excerpt.passages[0].lead, *units[1:first]) if unit]
     premise = person.premise(source.narrator, stating, before)
@@ -88,19 +89,13 @@ def distinct(facts: Sequence[Fact]) -> list[Fact]:
     return kept
 
 
-def _as_own(claim: Claim, narrator: str) -> Claim:
-    """Where a writer tells the story, the model often takes over the narrator's name as the head."""
-    if claim.head not in (narrator, narrator.split()[0]) or claim.kind == "relationship":
-        return claim
-    (told,) = narration.as_self([f"{narrator} | {claim.relation} | {claim.tail}"], narrator)
-    head, relation, tail = (part.strip() for part in told.split("|", 2))
-    relation = re.sub(r"\b(?:is|has|does|\w+[^\Wasui]s|says)\b", _agree, relation, count=1)
-    return replace(claim, head=head, relation=relation, tail=tail)
-
-
-def _agree(verb: re.Match[str]) -> str:
-    irregular = {"is": "am", "has": "have", "does": "do", "goes": "go", "always": "always"}
-    return irregular.get(verb[0]) or re.sub(r"ies$", "y", re.sub(r"(?<=ch|sh|ss)es$|(?<!ie)s$", "", verb[0]))
+def _is_reported(core: str, excerpt: Excerpt, first: int, last: int) -> bool:
+    """Whether its words are inside somebody else's quoted speech, whose "I" is not ours."""
+    lead = excerpt.passages[0].lead
+    said = [lead.quote if lead else "", *(sentence.quote for _, sentence in excerpt.sentences)]
+    own = narration.unreported(said)
+    whole, left = (" ".join(texts[max(first, 1) : last + 1]) for texts in (said, own))
+    return words.coverage(core, left) < 0.5 * words.coverage(core, whole)
 
 
 def _is_anothers(claim: Claim, premise: str) -> bool:

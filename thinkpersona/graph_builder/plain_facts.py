@@ -20,6 +20,10 @@ _DATED = re.compile(
     r"|took|got|built|lost|won)) (?P<tail>[^,;:—\"“”?]*?)"
     rf"(?(early)|(?P<late>\b(?:in|on|until) {_DATE}))(?=,\s|;|\.\W*$| and (?:I|we)\b)"
 )
+_DENIAL = re.compile(
+    r"I ((?:did|do|was|am|have) not) (?!know|remember|recall|want to add)((?:[\w'’-]+ ?){1,8})\. "
+    r"(?:No|Nope|Never)\b"
+)
 _NOBODY = {"He", "She", "It", "They", "That", "This", "There", "You", "Who", "What"}
 _MAX_TAIL = 16
 
@@ -44,3 +48,9 @@ def claims(sentence: str) -> Iterator[Claim]:
             tail=tail,
             when=when[0].lower() + when[1:],
         )
+
+
+def denials(premise: str) -> Iterator[Claim]:
+    """A bare "No.", once it is spelled out as "I did not marry. No."."""
+    if match := _DENIAL.match(premise):
+        yield Claim(kind="attribute", head="I", relation=match[1], tail=match[2])
