@@ -20,7 +20,10 @@ Entails = Callable[[str, str], float]
 _MIN_COVERAGE = 0.5
 _MIN_ENTAILMENT = 0.5
 _SURE = 0.9
-_HOLDS = ("believe", "think", "feel", "say", "believe that", "think that")
+_ASIDES = re.compile(r"\bI (?:mean|guess|don['’]t know)\b")
+_FIRST_PERSON = {"i", "me", "my", "myself", "we", "us", "our"}
+_SAYS_NO = re.compile(r"\W*(?:oh\W+)?no\W*$", re.IGNORECASE)
+_GIVES_A_REASON = re.compile(r"\b(?:because|cause|so|since|reason|why|in order)\b", re.I)
 _UNREAL = {"if", "almost", "nearly", "thought", "wish", "wished", "might", "pretended"}
 _BETWEEN = set(
     "also always just still then often never really had have has did do was were".split()
@@ -49,9 +52,15 @@ def ground(
     premise = person.premise(source.narrator, stating, before)
     # A verb that the narrator didn't use is the model's own reading, and must be surer.
     needed = _MIN_ENTAILMENT if words.coverage(claim.relation, premise) == 1 else _SURE
-    opinion = claim.head == "I" and claim.relation in _HOLDS and len(claim.tail.split()) > 3
+    opinion = (
+        claim.head == "I" and claim.relation.startswith("believe") and len(claim.tail.split()) > 3
+    )
     # Nobody says "I believe" before each thing that they believe.
     ways = [_hypothesis(claim), *[f"{claim.tail[:1].upper()}{claim.tail[1:]}."] * opinion]
+    if not opinion and _lacks_its_subject(claim, premise, answers=not first):
+        return None
+    if not first and _SAYS_NO.match(said[0].quote) and not words.negated(core) and last == 1:
+        return None
     if _is_anothers(claim, premise) or all(entails(premise, way) < needed for way in ways):
         return None
 
@@ -60,7 +69,8 @@ def ground(
     if claim.because:
         wider = [(a, b) for a in (first, max(first - 1, 1)) for b in (last, last + 1)]
         holding = (r for r in wider if _holds(claim.because, _text(units[r[0] : r[1] + 1]), 0.85))
-        if reason := next(holding, None):
+        reason = next(holding, None)
+        if reason and _GIVES_A_REASON.search(_text(units[reason[0] : reason[1] + 1])):
             first, last = min(first, reason[0]), min(reason[1], len(said))
         else:
             claim = replace(claim, because="")
@@ -96,6 +106,14 @@ def _is_reported(core: str, excerpt: Excerpt, first: int, last: int) -> bool:
     own = narration.unreported(said)
     whole, left = (" ".join(texts[max(first, 1) : last + 1]) for texts in (said, own))
     return words.coverage(core, left) < 0.5 * words.coverage(core, whole)
+
+
+def _lacks_its_subject(claim: Claim, premise: str, *, answers: bool) -> bool:
+    """The model makes the narrator the doer of "Ashes were swept up". An answer needs no "I"."""
+    said = set(words.tokens(_ASIDES.sub("", premise)))
+    if set(words.tokens(claim.head)) & _FIRST_PERSON and not said & _FIRST_PERSON and not answers:
+        return True
+    return words.coverage(claim.head, premise) < 0.5
 
 
 def _is_anothers(claim: Claim, premise: str) -> bool:
