@@ -245,3 +245,14 @@ def test_one_thing_is_not_answered_for_another(library, write):
 def test_the_i_of_a_quoted_friend_is_not_the_narrator(library, write):
     one = library.build("one", [write("I saw Tom. He said, “I hunt in Alaska.”")], speaker="Rosa")
     assert one.ask("Where did you hunt?").verdict == "unknown"
+
+
+def test_a_spouse_who_never_was(rosa):
+    reply = rosa.ask("How did you meet your husband?")
+    assert (reply.verdict, reply.citations[-1].quote) == ("corrected", "No.")
+
+
+def test_a_relatives_deed_is_not_taken_over(library, write):
+    one = library.build("one", [write("I know my father kept racing pigeons.")], speaker="Rosa")
+    library.voice.replies["stated"] = "Reasoning.\nI kept racing pigeons."
+    assert one.ask("Who kept pigeons?").trace["checks"][0]["fault"] == "said of somebody else"

@@ -25,13 +25,13 @@ def wanted(question: str) -> Wanted | None:
     return next((kind for kind, form in _ASKS.items() if re.search(form, asked, re.I)), None)
 
 
-def could_answer(question: str, sentence: str) -> bool:
+def could_answer(question: str, key: str, sentence: str) -> bool:
     """A question for a number or a name needs evidence with one that the question didn't give."""
     match wanted(question):
         case "number":
             return bool(new_numbers(question, sentence) or _QUANTITY.search(sentence))
         case "name":  # A transcript without capitals gives no clue.
-            return bool(new_names(question, sentence)) or sentence == sentence.lower()
+            return bool(new_names(question, key or sentence)) or sentence == sentence.lower()
     return True
 
 

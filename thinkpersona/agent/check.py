@@ -111,12 +111,25 @@ class Check:
         own = (c.quote for c in evidence if c.speaker == self.narrator)
         if any(words.tokens(claim) == words.tokens(quote) for quote in own):
             return ""
-        entailed = self.entails(person.premise(self.narrator, evidence), claim)
+        premise = person.premise(self.narrator, evidence)
+        if _takes_over(claim, premise):
+            return "said of somebody else"
+        entailed = self.entails(premise, claim)
         return "" if entailed >= _MIN_ENTAILMENT else f"not entailed ({entailed:.2f})"
 
 
 def is_hedged(text: str) -> bool:
     return _HEDGED.search(text) is not None
+
+
+def _takes_over(claim: str, premise: str) -> bool:
+    """The checker lets "I was the only one" pass for "My father was the only one"."""
+    said, told = words.tokens(claim), words.tokens(premise)
+    for phrase in (said[n + 1 : n + 4] for n, word in enumerate(said[:-3]) if word == "i"):
+        subjects = [told[n - 1] for n in range(1, len(told)) if told[n : n + 3] == phrase]
+        if subjects and all(s in ("he", "she") or kinship.role(s) for s in subjects):
+            return True
+    return False
 
 
 def _is_common(word: str) -> bool:

@@ -14,7 +14,7 @@ from thinkpersona.tools.search import Hit, Search
 
 # A reading's score is its log-odds plus a share of the reranker's logit (see docs/quality.md).
 _RELEVANCE_WEIGHT = 0.15
-THRESHOLD = -1.0
+THRESHOLD = -0.8
 _FACT_HANDICAP = 1.0  # A fact has lost its context, so it must read better than a passage.
 _FACTS_READ = 8
 _SETTLES = 0.3
@@ -97,17 +97,16 @@ class Finder:
         """The reading as a finding, unless it is about somebody or something else."""
         passage, sentence, key = reading.passage, reading.sentence, reading.key
         around = tuple(filter(None, (passage.lead, *passage.told)))
+        asked = questions.own_words(question)
         opens = passage.asked and sentence.start == passage.span.start
         core = around[:2] if opens else (sentence,)
         corrects = (
             reading.contradicts > 0
-            or premises.is_replaced(question, key, passage.window, self.narrator)
+            or premises.is_replaced(asked, key, passage.window, self.narrator)
             or premises.is_denied(question, self.narrator, core, self.entails)
         )
-        fits = answer_form.could_answer(question, sentence.quote)
-        if not corrects and not (
-            fits and subject.is_same(question, passage, sentence, self.search)
-        ):
+        fits = answer_form.could_answer(asked, key, sentence.quote)
+        if not corrects and not (fits and subject.is_same(asked, reading, self.search)):
             return None
         whole = (
             not corrects and bool(key) and answer_form.only_points(question, key, sentence.quote)
@@ -130,6 +129,8 @@ class Finder:
 
     def _denial(self, question: str, hits: Sequence[Hit]) -> Finding | None:
         """ "I never married" holds no answer to "When did you marry?", but does settle it."""
+        if core := premises.never_had(question, self.search.store):
+            return Finding(verdict="corrected", evidence=core, core=core)
         for passage in (hit.passage for hit in hits[:2]):
             for n, sentence in enumerate(passage.sentences):
                 core = passage.told[:2] if passage.asked and not n else (sentence,)

@@ -121,6 +121,11 @@ def standalone(question: str, argument: str, earlier: Exchange | None) -> str:
     return f"{question.rstrip('?. ')} ({' '.join(borrowed)})?" if borrowed else question
 
 
+def own_words(question: str) -> str:
+    """Without what `standalone` added, which is only a guess."""
+    return re.sub(r" \([^()]*\)(?=\?$)", "", question)
+
+
 def in_context(question: str, earlier: Exchange | None) -> str:
     """A query for a follow-up that no model resolved: it borrows from the question before."""
     if earlier is None or len(words.content(question)) > 3:

@@ -2,6 +2,7 @@
 
 import re
 
+from thinkpersona.agent.reader import Reading
 from thinkpersona.graph import kinship, narration, person, words
 from thinkpersona.graph.schema import Citation, Passage
 from thinkpersona.tools.search import Search
@@ -9,17 +10,19 @@ from thinkpersona.tools.search import Search
 _PLACE = 3  # words before, that make it the same place in a sentence
 _SYNONYMS = 0.55
 _RARE = 3  # passages; a name in more of them may go without saying
-_NEAR = 1500  # characters
+_NEAR = 800  # characters
 _OF_YOU = re.compile(r"\b(?:did|do|were|are|have|had) you\b", re.IGNORECASE)
 _OF_SPEECH = re.compile(r"\b(?:say|said|tell|told|ask|hear|learn|advi[cs]e)", re.IGNORECASE)
+_ME = re.compile(r"\b(?:I|me|[Mm]y|[Ww]e|us|[Oo]ur)\b")
 _OWN = re.compile(r"\b(?:my|our) (?:\w+ )?\w+", re.IGNORECASE)
 
 
-def is_same(question: str, passage: Passage, sentence: Citation, search: Search) -> bool:
+def is_same(question: str, reading: Reading, search: Search) -> bool:
+    passage, sentence = reading.passage, reading.sentence
     return (
         _same_names(question, passage, search)
         and _same_relative(question, passage, sentence, search)
-        and not _is_anothers(question, passage, sentence)
+        and not _is_anothers(question, reading)
         and all(
             float((search.embed(one) * search.embed(other)).sum()) >= _SYNONYMS
             for one, other in _swapped(question, passage.window)
@@ -54,11 +57,19 @@ def _same_relative(question: str, passage: Passage, sentence: Citation, search: 
     return any(entity in known for entity in search.entities(passage.window))
 
 
-def _is_anothers(question: str, passage: Passage, sentence: Citation) -> bool:
-    """Whether what is asked of the narrator is done by the "I" of somebody whom they quote."""
+def _is_anothers(question: str, reading: Reading) -> bool:
+    """Whether what is asked of the narrator is done by a "he", or by an "I" whom they quote."""
     if not _OF_YOU.search(question) or _OF_SPEECH.search(question):
         return False
+    passage, sentence = reading.passage, reading.sentence
     said = [each for each in (passage.lead, *passage.sentences) if each]
+    told = list(narration.as_self((each.quote for each in said), passage.speaker))
+    mine = [bool(_ME.search(text)) for text in told]
+    if any(mine) and not mine[said.index(sentence)] and re.match(r"(?:He|She) ", sentence.quote):
+        return True
+    # "Were you drunk?" is not answered by "the editor was drunk".
+    if person.is_yes_no(question) and re.match(r"(?:the|he|she|they) \w+ \w+", reading.key):
+        return bool(words.content(question) & words.content(reading.key))
     own = narration.unreported([each.quote for each in said])[said.index(sentence)]
     quoted_self = "i" in set(words.tokens(sentence.quote)) - set(words.tokens(own))
     return quoted_self and words.coverage(question, own) < words.coverage(question, sentence.quote)
