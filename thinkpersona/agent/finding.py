@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from thinkpersona.agent import answer_form, premises, stories, subject
+from thinkpersona.agent import answer_form, premises, questions, stories, subject
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
