@@ -1,5 +1,6 @@
 """A persona in a host graph: the host routes, and the invented Nora answers what it passes on."""
 
+from langchain_core.messages import AIMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
 from thinkpersona import persona_node
@@ -9,8 +10,8 @@ def route(state: MessagesState) -> str:
     return "desk" if "ticket" in state["messages"][-1].text else "nora"
 
 
-def desk(state: MessagesState) -> dict[str, list[tuple[str, str]]]:
-    return {"messages": [("assistant", "Museum tickets are sold at the front desk.")]}
+def desk(state: MessagesState) -> MessagesState:
+    return {"messages": [AIMessage("Museum tickets are sold at the front desk.")]}
 
 
 builder = StateGraph(MessagesState)
@@ -20,7 +21,7 @@ builder.add_conditional_edges(START, route, ["desk", "nora"])
 graph = builder.compile()
 
 if __name__ == "__main__":
-    for question in ("Where do I buy a ticket?", "What was your ferry called?"):
+    for question in ("Where do I buy a ticket?", "How long were you a captain?"):
         for chunk, _ in graph.stream({"messages": question}, stream_mode="messages"):
             print(chunk.text, end="", flush=True)
         print()

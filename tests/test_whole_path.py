@@ -67,7 +67,7 @@ def test_the_graph_has_every_kind_of_fact_with_exact_quotes(built, nora):
         ("Why did you turn down the scholarship?", "strict", "recall", "stated", "stroke"),
         ("Who was Bernadette Roy?", "strict", "who_is", "stated", "post office"),
         ("What happened in 1966?", "strict", "timeline", "stated", "license"),
-        ("What do you think is the rarest virtue?", "strict", "beliefs", "stated", "confidence"),
+        ("What do you believe about breaking rules?", "strict", "beliefs", "stated", "pay"),
         ("Who taught you to swim?", "strict", None, "corrected", "never"),
         ("What was your first car?", "strict", None, "unknown", ""),
         ("Did you grow up in Denver?", "strict", None, None, ""),
@@ -99,13 +99,13 @@ def test_the_manuals_examples_run(built, monkeypatch, capsys):
         exec(example, {})
     printed = capsys.readouterr().out
     assert "eight" in printed
-    assert "Marigold" in printed
+    assert "twenty-eight" in printed
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("support", "Marigold"),
+        ("support", "twenty-eight"),
         ("tavern", "ferryman"),
         ("score_trace", "Looked the person up: True"),
     ],

@@ -10,7 +10,7 @@ from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.graph import person, words
 from thinkpersona.graph.schema import Citation, Passage, Span, touches
-from thinkpersona.tools.search import Hit, Search
+from thinkpersona.tools.search import BELIEFS, Hit, Search
 
 # A reading's score is its log-odds plus a share of the reranker's logit (see docs/quality.md).
 _RELEVANCE_WEIGHT = 0.15
@@ -18,7 +18,8 @@ THRESHOLD = -0.8
 _FACT_HANDICAP = 1.0  # A fact has lost its context, so it must read better than a passage.
 _FACTS_READ = 8
 _SETTLES = 0.3
-_BEARS_ON = -9.0
+_BEARS_ON = 0.25
+_OPINION = re.compile(r"\bI (?:\S+ )?(?:believe|trust|like|love|hate|prefer)\b|\bshould\b")
 _EVIDENCE_SIZE = 260
 _WIDE_SIZE = 400
 _LEANS_BACK = re.compile(
@@ -67,13 +68,20 @@ class Finder:
 
     def infer(self, question: str, hits: Sequence[Hit]) -> Finding | None:
         """The recorded value, opinion or decision that bears most on the question, if any does."""
-        for hit in sorted(hits, key=lambda hit: -hit.relevance):
-            held = [f.span for f in hit.facts if f.kind in ("value", "cognition", "decision")]
-            if held and hit.relevance >= _BEARS_ON:
-                told = hit.passage.told
-                core = tuple(c for c in told if any(touches(c, span) for span in held))
-                return Finding(verdict="inferred", evidence=told, core=core, score=hit.relevance)
-        return None
+        # By likeness: the reranker looks for answers, and a value that bears on it is none.
+        asked = self.search.embed(person.first_person(question))
+        held = [
+            (float((asked * self.search.embed(sentence.quote)).sum()), sentence, hit.passage)
+            for hit in hits
+            for sentence in hit.passage.sentences
+            if _OPINION.search(sentence.quote)
+            or any(fact.kind in BELIEFS and touches(sentence, fact.span) for fact in hit.facts)
+        ]
+        if not held or (best := max(held, key=lambda each: each[0]))[0] < _BEARS_ON:
+            return None
+        score, sentence, passage = best
+        evidence = _near(sentence, passage.told, self.narrator, _EVIDENCE_SIZE)
+        return Finding(verdict="inferred", evidence=evidence, core=(sentence,), score=score)
 
     def _from_facts(self, question: str, hits: Sequence[Hit]) -> Iterator[tuple[float, Reading]]:
         """Facts spell out what speech leaves to "he" and "that". The quote must still answer."""

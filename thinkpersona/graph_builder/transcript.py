@@ -79,7 +79,7 @@ def assemble(lines: Iterable[Line], format: str) -> Transcript:
         if not (text := line.text.replace("\0", "").strip()):
             continue
         current = groups[-1][0] if groups else None
-        speaker = words.one_line(line.speaker or "").strip(":： ") or current
+        speaker = words.one_line((line.speaker or "").replace("\0", "")).strip(":：* ") or current
         long = not speaker and size > _UNLABELLED_TURN and groups[-1][1][-1].text[-1] in ".?!"
         if not groups or speaker != current or long:
             groups.append((speaker, []))

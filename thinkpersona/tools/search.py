@@ -15,7 +15,7 @@ _CANDIDATES = 24  # that reach the reranker
 _HOP_FROM = 3  # facts
 _FUSION = 10  # reciprocal rank fusion's constant
 _PRIOR = 12.0  # reranker logits that a fused score of 1 is worth
-_BELIEFS = ("value", "cognition", "decision")
+BELIEFS = ("value", "cognition", "decision")
 _MAX_YEARS = 60
 
 
@@ -65,7 +65,7 @@ class Search:
         held = []
         if self.use_graph:
             near = self.store.nearest("facts", self.embed(question or topic), 5 * _DEPTH)
-            held = self._passages(f for f in self.store.facts(near) if f.kind in _BELIEFS)
+            held = self._passages(f for f in self.store.facts(near) if f.kind in BELIEFS)
         return self._best(question or topic, [held, held, *self._rankings(topic, question)])
 
     def entities(self, text: str) -> list[Entity]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 from thinkpersona.errors import InputError
+from thinkpersona.graph import words
 from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.formats import captions, labels
 from thinkpersona.graph_builder.transcript import Line, Transcript, assemble, clock
@@ -169,7 +170,8 @@ def _times(cells: list[str], texts: list[str]) -> list[str | None]:
 
 def _number(cell: str) -> float | None:
     """With a point or a comma for its decimals, or with its thousands marked."""
-    digits = re.sub(r"[\s']|s$", "", cell)
+    digits = re.sub(r"[\s']|s$", "", words.fold(cell))
     if re.fullmatch(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})+|\d{1,3}([.,])\d{3}(?!\2)[.,]\d+", digits):
         digits = digits.replace(re.findall("[.,]", digits)[0], "")
-    return float(digits.replace(",", ".")) if re.fullmatch(r"\d+(?:[.,]\d+)?", digits) else None
+    sound = re.fullmatch(r"\d{1,12}(?:[.,]\d+)?(?:e[+-]?\d\d?)?", digits)
+    return float(digits.replace(",", ".")) if sound else None
