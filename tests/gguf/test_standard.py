@@ -23,5 +23,17 @@ class TestUnit(_Ours, ChatModelUnitTests):
 
 @pytest.mark.models
 class TestIntegration(_Ours, ChatModelIntegrationTests):
+    size = "135M"
+
+    @pytest.fixture(autouse=True)
+    def _size(self, request):
+        # The smallest model rambles on inside these calls' strings, until the token limit.
+        if any(word in request.node.name for word in ("optional_param", "unicode", "agent_loop")):
+            self.size = "360M"
+
+    @property
+    def chat_model_params(self):
+        return {"model": f"HuggingFaceTB/SmolLM2-{self.size}-Instruct"}
+
     @pytest.mark.xfail(reason="It is a timed benchmark.", run=False)
     def test_stream_time(self): ...

@@ -1,5 +1,6 @@
 """A persona's graph for the page: its facts and people, their quotes, and corrections."""
 
+import re
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from thinkpersona.agent import questions
 from thinkpersona.app.server.desk import AtDesk
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Span
@@ -19,6 +21,7 @@ router = APIRouter(prefix="/api/personas/{name}")
 
 _AROUND = 4000  # characters of the transcript on each side of a quote
 _SUGGESTIONS = 4
+_STANDS_ALONE = re.compile(r"(?:Wh|How)[^.?]{0,30}\byour?\b[^.?]{0,40}\?")
 
 
 class _Correction(BaseModel):
@@ -108,7 +111,7 @@ def _suggestions(record: Record) -> list[str]:
     people.sort(key=lambda person: -len(person.facts))
     years = [fact.year for fact in facts if fact.year and "born" not in fact.relation]
     asked = (words.spoken(p.asked.quote) for p in record.passages() if p.asked)
-    whole = (q for q in asked if q.endswith("?") and 4 < len(q.split()) < 12 and "you" in q)
+    whole = (q for q in asked if _STANDS_ALONE.fullmatch(q) and not questions.may_follow_up(q))
     found = [
         *["Where were you born?"] * born,
         *(f"Who was {person.name}?" for person in people[:1]),

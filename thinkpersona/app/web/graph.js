@@ -2,7 +2,7 @@
 
 import { el, field, fill, select } from "./dom.js";
 
-const DRAWN = 32;
+const DRAWN = 20;
 
 export function graph(data, narrator, list, signal) {
   const entities = data.entities.toSorted((a, b) => b.facts.length - a.facts.length);
@@ -17,11 +17,17 @@ export function graph(data, narrator, list, signal) {
     chooser.value = key;
     fill(facts, entity && list(entity.facts.map((id) => data.byId.get(id))));
     cy.elements().remove();
-    cy.add(entity ? around(entity, entities, data) : overview(entities.slice(0, DRAWN), narrator));
-    cy.layout({
-      name: "cose", animate: false, nodeDimensionsIncludeLabels: true, padding: 24,
-      idealEdgeLength: () => 70, nodeRepulsion: () => 60000, nodeOverlap: 30,
-    }).run();
+    const drawn = entities.slice(0, cy.width() < 600 ? DRAWN / 2 : DRAWN);
+    cy.add(entity ? around(entity, entities, data) : overview(drawn, narrator));
+    // A force layout would leave the overview's labels too small to read, so it fills an ellipse.
+    const positions = (each) => {
+      const n = Number(each.data("key"));
+      const angle = (2 * Math.PI * n) / drawn.length;
+      const reach = each.id() === "self" ? 0 : n % 2 ? 0.42 : 0.29;
+      return { x: reach * Math.max(cy.width(), 420) * Math.sin(angle), y: -reach * cy.height() * Math.cos(angle) };
+    };
+    const forces = { name: "cose", animate: false, nodeDimensionsIncludeLabels: true };
+    cy.layout({ ...(entity ? forces : { name: "preset", positions }), padding: 20 }).run();
   }
 
   import("./vendor/cytoscape.min.js").then(() => requestAnimationFrame(() => {
@@ -76,7 +82,7 @@ function style() {
   };
   const text = { label: "data(label)", "text-background-color": colour("card"), "text-background-opacity": 0.85 };
   return [
-    { selector: "node", style: { ...text, width: "data(size)", height: "data(size)", color: colour("ink"), "font-size": 15, "text-valign": "bottom", "text-margin-y": 4, "text-wrap": "wrap", "text-max-width": 150 } },
+    { selector: "node", style: { ...text, width: "data(size)", height: "data(size)", color: colour("ink"), "font-size": 14, "text-valign": "bottom", "text-margin-y": 4, "text-wrap": "wrap", "text-max-width": 130 } },
     { selector: "edge", style: { ...text, width: 1, "line-color": colour("edge"), color: colour("muted"), "font-size": 12 } },
     ...Object.entries({ self: "ink", fact: "muted", person: "person", place: "place", organisation: "organisation" })
       .map(([kind, name]) => ({ selector: `node[kind = "${kind}"]`, style: { "background-color": colour(name) } })),
