@@ -87,6 +87,7 @@ def test_small_talk_needs_no_lookup_and_claims_nothing(rosa, library):
     assert (reply.verdict, reply.text, reply.trace["calls"]) == ("chat", "Glad to talk.", [])
     library.voice.replies["chat"] = "A greeting.\nI have just been fishing."
     assert rosa.ask("Hello!").text in stock.COURTESIES
+    assert rosa.ask("Thanks, goodbye!").text.startswith("Goodbye")
 
 
 @pytest.mark.parametrize("plan", ["none", "drop_tables: all", "", "timeline: whenever"])

@@ -4,6 +4,7 @@ A generated refusal slips into claims: "I never spoke of my dog" gives the narra
 says that they never spoke of it when the search may just have missed it.
 """
 
+import re
 import zlib
 from collections.abc import Sequence
 
@@ -26,6 +27,14 @@ COURTESIES = (
 PART_UNKNOWN = "The other part of your question I can't find in what I recorded."
 NO_SOURCE = "I have no source for that among my recorded words."
 HEDGE = "I can only go by what I did say."
+
+
+def courtesies(message: str) -> Sequence[str]:
+    if re.search(r"\b(?:(?:good)?bye|good ?night|farewell|see you)\b", message, re.IGNORECASE):
+        return "Goodbye. Come and talk again.", "Goodbye, and thank you for listening."
+    if re.search(r"\bthank", message, re.IGNORECASE):
+        return "You're welcome.", "I was glad to."
+    return COURTESIES
 
 
 def varied(lines: Sequence[str], question: str, recent: Sequence[str]) -> str:

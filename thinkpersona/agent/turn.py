@@ -141,7 +141,7 @@ class Agent:
             whole = verdict == "unknown"
             say(stock.varied(stock.DECLINES, question, recent) if whole else stock.PART_UNKNOWN)
         elif not spoke:
-            say(stock.varied(stock.COURTESIES, question, recent))
+            say(stock.varied(stock.courtesies(question), question, recent))
         return verdict, cited
 
 

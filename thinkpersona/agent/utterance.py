@@ -46,5 +46,6 @@ class Utterance:
         if _CLOSE in text or _OPEN in text:
             thought, _, text = text.partition(_CLOSE)
             self.reasoning = thought.replace(_OPEN, "").strip()
+        text = re.sub(r"(?m)^> ", "", text)  # Some models copy the prompt's quotation marks.
         spoken, *rest = _OTHER_SPEAKER.split(self._label.sub("", text.lstrip()), maxsplit=1)
         return spoken, bool(rest)

@@ -131,6 +131,10 @@ class ChatGGUF(BaseChatModel):
             texts = until(stop or (), pieces)
             if tools:  # Only the whole reply shows which of it is a call.
                 text, calls = tool_calls.parse("".join(texts), must=bool(schema))
+                if not schema and not all(tool_calls.is_sound(call, tools) for call in calls):
+                    # It wants a tool, and fumbled the form. The prompt is still in the cache.
+                    yield from self._stream(messages, stop, **kwargs | {"tool_choice": "any"})
+                    return
                 yield ChatGenerationChunk(
                     message=AIMessageChunk(content=text, tool_call_chunks=calls)
                 )

@@ -79,6 +79,18 @@ def parse(text: str, *, must: bool) -> tuple[str, list[ToolCallChunk]]:
     return "" if bare else _TAGGED.sub("", text).strip(), calls
 
 
+def is_sound(call: ToolCallChunk, tools: Sequence[Tool]) -> bool:
+    from jsonschema import Draft202012Validator
+
+    return any(
+        Draft202012Validator(function.get("parameters", {})).is_valid(
+            json.loads(call["args"] or "")
+        )
+        for function in (tool["function"] for tool in tools)
+        if function["name"] == call["name"]
+    )
+
+
 def _text(message: BaseMessage) -> str:
     if isinstance(message, ToolMessage):
         return f"<tool_response>\n{message.text}\n</tool_response>"
