@@ -117,6 +117,8 @@ def test_two_questions_in_one(rosa):
 
 def test_open_questions(rosa, library):
     assert "Cork" in rosa.ask("Tell me about your childhood.").text
+    assert rosa.ask("What happened next?").verdict == "unknown"
+    assert "simulation" in rosa.ask("Who are you?").text
     assert rosa.ask("Tell me about your dog.").verdict == "unknown"
     library.voice.replies["plan"] = "timeline: 1950"
     assert "1952" in rosa.ask("What happened in the 1950s?").text

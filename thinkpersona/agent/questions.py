@@ -20,12 +20,12 @@ _OPEN = re.compile(
     r"\b(?:tell (?:me|us) (?:\w+ ){0,3}about|tell (?:me|us) more|talk about|describe"
     r"|(?:walk|take) me through"
     r"|(?:remember|recall) (?:about|of)|what happened|(?:was|were|is|are) .{1,40} like\b"
-    r"|what (?:were|did) you do(?:ing)? (?:in|between|during|from)|who are you\W*$)",
+    r"|what (?:were|did) you do(?:ing)? (?:in|between|during|from))",
     re.IGNORECASE,
 )
 _GENERIC = words.content(
     "tell talk describe walk take remember recall happen like life time bit little please story "
-    "day year between anything something memorable memory experience early thing"
+    "day year between anything something memorable memory experience early thing next"
 )
 # Themes that people ask about in words that a narrator hardly uses.
 _THEMES = {
@@ -82,7 +82,7 @@ def asks_if_real(question: str, narrator: str) -> bool:
         rf"\b(?:are (?:you|u)|you['’]?re|you are|is (?:this|that|it)"
         r"|am i (?:talking|speaking) (?:to|with)) "
         rf"(?:not |just |only |really |actually |truly |even |still |the real |the actual )*"
-        rf"(?:{_MACHINE}|{_GENUINE}|{self})\s*(?:[?,.!]|$|or\b)"
+        rf"(?:{_MACHINE}|{_GENUINE}|{self})\s*(?:[?,.!]|$|or\b)|\bwho are you\W*$"
     )
     return re.search(pattern, question, re.IGNORECASE) is not None
 

@@ -10,6 +10,7 @@ from thinkpersona.graph.schema import Citation, touches
 from thinkpersona.tools.search import Hit
 
 _SIZE = 420
+_OF_SELF = re.compile(r"\byour(?:self)?\b", re.IGNORECASE)
 _WHO = re.compile(r"[Ww]ho(?:['’]s| is| was) ((?:[A-Z][\w.'’-]* ?)+?)(?: to you| again)?\W*")
 
 
@@ -24,7 +25,7 @@ def story(
     ranges = [range(c.args["start"], c.args["end"] + 1) for c in calls if c.name == "timeline"]
     if ranges and not topic:
         return _dated(hits, ranges[0])
-    if words.numbers(question):
+    if words.numbers(question) or not (topic or _OF_SELF.search(question)):
         return ()
     theme = questions.theme(topic or {"childhood"})
     for hit in hits:

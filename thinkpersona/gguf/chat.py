@@ -133,7 +133,7 @@ class ChatGGUF(BaseChatModel):
                 text, calls = tool_calls.parse("".join(texts), must=bool(schema))
                 if not schema and not all(tool_calls.is_sound(call, tools) for call in calls):
                     # It wants a tool, and fumbled the form. The prompt is still in the cache.
-                    yield from self._stream(messages, stop, **kwargs | {"tool_choice": "any"})
+                    yield from self._stream(messages, stop, None, **kwargs | {"tool_choice": "any"})
                     return
                 yield ChatGenerationChunk(
                     message=AIMessageChunk(content=text, tool_call_chunks=calls)

@@ -73,7 +73,7 @@ def _bars(model: str) -> Any:
         # Off a terminal a bar is disabled, and keeps neither its count nor its unit.
         def __init__(self, *arguments: Any, **settings: Any) -> None:
             self.sized, self.received = settings.get("unit") == "B", 0
-            super().__init__(*arguments, **settings)
+            super().__init__(*arguments, **settings)  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             super().update(n)
