@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thinkpersona.agent.reply import Reply
-from thinkpersona.agent.verdicts import Mode, Reader, check_options
+from thinkpersona.agent.verdicts import Mode, Reader, Reasoning, check_options
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record, Store, check_embedder
 
@@ -43,16 +43,25 @@ class Persona:
         as_of: int | str | None = None,
         model: "BaseChatModel | str | Path | None" = None,
         reader: Reader = "local",
+        reasoning: Reasoning = "plain",
+        decoding: str = "plain",
         on_text: Callable[[str], None] | None = None,
         on_trace: Callable[[dict[str, Any]], None] | None = None,
     ) -> Reply:
         """Answer from the recorded words.
 
         `history` is the earlier replies of the same conversation. `as_of` is a year, "age 12" or
-        "chapter 3". `on_text` gets each sentence once it has passed the check, and `on_trace`
-        gets the trace even if the turn fails.
+        "chapter 3". `reasoning` may be "psy-cot", and `decoding` "pdd". `on_text` gets each
+        sentence once it has passed the check, and `on_trace` gets the trace even if the turn fails.
         """
-        agent = self._agent(mode=mode, as_of=as_of, model=model, reader=reader)
+        agent = self._agent(
+            mode=mode,
+            as_of=as_of,
+            model=model,
+            reader=reader,
+            reasoning=reasoning,
+            decoding=decoding,
+        )
         return agent.respond(question, history, on_text, on_trace)
 
     @property
@@ -84,12 +93,14 @@ class Persona:
         as_of: int | str | None = None,
         model: "BaseChatModel | str | Path | None" = None,
         reader: Reader = "local",
+        reasoning: Reasoning = "plain",
+        decoding: str = "plain",
     ) -> "Agent":
-        from thinkpersona.agent import model_reader
+        from thinkpersona.agent import model_reader, steering
         from thinkpersona.agent.finding import Finder
         from thinkpersona.agent.turn import Agent
 
-        check_options(mode, reader)
+        check_options(mode, reader, reasoning)
         models = self._models()
         chat = models.choose(model)
         finder = Finder(
@@ -99,6 +110,13 @@ class Persona:
             choose=partial(model_reader.read, chat) if reader == "model" else None,
             entails=models.entails,
         )
+        steering.of(decoding, chat, finder.search)  # Refused now, not in the middle of a turn.
         return Agent(
-            persona=self.name, mode=mode or self._mode, as_of=as_of, model=chat, finder=finder
+            persona=self.name,
+            mode=mode or self._mode,
+            as_of=as_of,
+            model=chat,
+            finder=finder,
+            reasoning=reasoning,
+            decoding=decoding,
         )

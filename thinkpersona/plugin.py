@@ -11,7 +11,8 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
 from thinkpersona.agent.node import node
-from thinkpersona.agent.verdicts import Mode, Reader, check_options
+from thinkpersona.agent.verdicts import Mode, Reader, Reasoning, check_options
+from thinkpersona.gguf import pdd
 from thinkpersona.library import Library
 from thinkpersona.tools.lookups import lookups
 
@@ -25,6 +26,8 @@ def persona_node(
     mode: Mode | None = None,
     as_of: int | str | None = None,
     reader: Reader = "local",
+    reasoning: Reasoning = "plain",
+    decoding: str = "plain",
     library: Library | None = None,
     on_trace: Callable[[dict[str, Any]], None] | None = None,
 ) -> Runnable[Any, dict[str, list[BaseMessage]]]:
@@ -32,11 +35,12 @@ def persona_node(
 
     The message's `response_metadata["thinkpersona"]` holds the verdict and the citations.
     """
-    check_options(mode, reader)
+    check_options(mode, reader, reasoning)
+    pdd.parse(decoding)
     persona = (library or Library()).open(name, model=model)
     persona._record(as_of)  # A bad limit is refused now, not in the middle of a run.
     agent = partial(persona._agent, mode=mode, as_of=as_of, model=model, reader=reader)
-    return node(persona.name, agent, on_trace)
+    return node(persona.name, partial(agent, reasoning=reasoning, decoding=decoding), on_trace)
 
 
 def persona_tools(

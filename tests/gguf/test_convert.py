@@ -16,7 +16,8 @@ from thinkpersona import ChatGGUF, InputError, RunError, models
 from thinkpersona.gguf import hub
 from thinkpersona.gguf.convert import convert
 from thinkpersona.gguf.encoder import Encoder
-from thinkpersona.gguf.engine import Engine, Generation
+from thinkpersona.gguf.engine import Engine
+from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message
 from thinkpersona.training.sft import renderer_of
 

@@ -7,7 +7,8 @@ import pytest
 from thinkpersona import ChatGGUF, InputError, RunError
 from thinkpersona.gguf import native
 from thinkpersona.gguf.chat import until
-from thinkpersona.gguf.engine import Engine, Generation
+from thinkpersona.gguf.engine import Engine
+from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message
 
 PROMPTS = [[*range(10, 40), *range(100 + n, 110 + 3 * n)] for n in range(24)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from thinkpersona.agent import smalltalk
 from thinkpersona.agent.finding import Finding
+from thinkpersona.agent.psy_cot import Steps
 from thinkpersona.graph import kinship, person, words
 from thinkpersona.graph.schema import Citation, Correction, touches
 
@@ -38,6 +39,7 @@ class Check:
     finding: Finding
     entails: Callable[[str, str], float]
     corrections: Sequence[Correction] = ()
+    steps: Steps | None = None
 
     def overruled(self, text: str) -> Correction | None:
         """The user's edit of a fact, if it overrules what the text repeats from the record."""
@@ -54,6 +56,8 @@ class Check:
 
     def rule(self, sentence: str) -> Ruling:
         verdict = self.finding.verdict
+        if self.steps and self.steps.hold(sentence):
+            return Ruling("", "a step of the reasoning")
         if verdict == "improvised":
             return Ruling(sentence)
         if verdict == "chat":

@@ -1,6 +1,6 @@
 """The state machine of one question.
 
-plan -> tools -> read -+-> speak (reason, speak, check) -> end
+plan -> tools -> read -+-> reflect (Psy-CoT only) -> speak (reason, speak, check) -> end
   ^--------------------+   look again, within a round budget
 """
 
@@ -17,6 +17,7 @@ from thinkpersona.agent.calls import Call
 from thinkpersona.agent.check import Check
 from thinkpersona.agent.finding import Finder, Finding
 from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.psy_cot import Steps
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.agent.voice import Voice
@@ -32,6 +33,7 @@ class Turn:
     """What a run works with. The model can change none of it."""
 
     mode: Mode
+    reflects: bool
     voice: Voice
     tools: Mapping[str, BaseTool]
     finder: Finder
@@ -51,6 +53,7 @@ class State:
     unread: list[Hit] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
     finding: Finding = field(default_factory=lambda: Finding(verdict="chat"))
+    steps: Steps | None = None
     citations: list[Citation] | None = None  # None while nothing has been said
 
 
@@ -101,6 +104,17 @@ def read(state: State, runtime: Runtime[Turn]) -> Update:
     return {"finding": finding, "hits": hits, "rounds": state.rounds + 1}
 
 
+def reflect(state: State, runtime: Runtime[Turn]) -> Update:
+    turn = runtime.context
+    if not turn.reflects:
+        return {}
+    turn.pulse()
+    with turn.trace.timed("reflect"):
+        steps = turn.voice.reflect(state.question, state.finding)
+    turn.trace.reflected(steps._asdict())
+    return {"steps": steps}
+
+
 def speak(state: State, runtime: Runtime[Turn]) -> Update:
     turn, finding = runtime.context, state.finding
     finder = turn.finder
@@ -110,9 +124,10 @@ def speak(state: State, runtime: Runtime[Turn]) -> Update:
         finding=finding,
         entails=finder.entails,
         corrections=finder.search.store.corrections(),
+        steps=state.steps,
     )
     with turn.trace.timed("speak"):
-        pieces = turn.voice.speak(state.question, finding, turn.improvised)
+        pieces = turn.voice.speak(state.question, finding, turn.improvised, state.steps)
         citations = speech.deliver(_while(turn.pulse, pieces), check, turn.say, turn.trace)
     if citations is None and finding.verdict != "chat":
         return {"finding": replace(finding, verdict="unknown")}
@@ -125,14 +140,16 @@ def _while(pulse: Callable[[], None], pieces: Iterator[str]) -> Iterator[str]:
         yield piece
 
 
-def after_plan(state: State) -> Literal["tools", "speak"]:
-    return "tools" if state.due else "speak"
+def after_plan(state: State) -> Literal["tools", "reflect"]:
+    return "tools" if state.due else "reflect"
 
 
-def after_read(state: State) -> str:
-    if state.finding.verdict != "unknown":
-        return "speak"
-    return "plan" if state.rounds < _ROUNDS else END
+def after_read(state: State) -> Literal["plan", "reflect"]:
+    return "plan" if state.finding.verdict == "unknown" and state.rounds < _ROUNDS else "reflect"
+
+
+def after_reflect(state: State) -> str:
+    return END if state.finding.verdict == "unknown" else "speak"
 
 
 MACHINE = (
@@ -140,11 +157,13 @@ MACHINE = (
     .add_node(plan)
     .add_node(tools)
     .add_node(read)
+    .add_node(reflect)
     .add_node(speak)
     .add_edge(START, "plan")
     .add_conditional_edges("plan", after_plan)
     .add_edge("tools", "read")
-    .add_conditional_edges("read", after_read, ["plan", "speak", END])
+    .add_conditional_edges("read", after_read)
+    .add_conditional_edges("reflect", after_reflect, ["speak", END])
     .add_edge("speak", END)
     .compile(checkpointer=False)
 )

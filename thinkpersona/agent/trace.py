@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -30,6 +30,7 @@ class Trace:
     reasoning: list[str] = field(default_factory=list)
     checks: list[dict[str, Any]] = field(default_factory=list)
     quoted: str | None = None
+    _methods: dict[str, Any] = field(default_factory=dict)  # keys of Psy-CoT's and PDD's own
     _messages: list[dict[str, Any]] = field(default_factory=list)
     _tokens: Counter[str] = field(default_factory=Counter)
     _seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -54,6 +55,18 @@ class Trace:
                 "evidence": [citation.quote for citation in finding.evidence],
             }
         )
+
+    def reflected(self, steps: dict[str, str]) -> None:
+        """A question in two parts has each step twice."""
+        before = self._methods.get("psy_cot", {})
+        self._methods["psy_cot"] = {k: f"{before.get(k, '')} {v}".strip() for k, v in steps.items()}
+
+    def weighed(self, attributes: Sequence[str], scores: Sequence[float]) -> None:
+        if self.settings.get("decoding", "plain") != "plain":
+            self._methods.setdefault("importance", []).extend(
+                {"attribute": attribute, "importance": round(score, 3)}
+                for attribute, score in zip(attributes, scores, strict=False)
+            )
 
     def count(self, message: AIMessage) -> None:
         if usage := message.usage_metadata:
@@ -81,6 +94,7 @@ class Trace:
             "malformed": self.malformed,
             "findings": self.findings,
             "reasoning": " ".join(filter(None, self.reasoning)),
+            **self._methods,
             "checks": self.checks,
             "quoted": self.quoted,
             **grounds,
@@ -102,6 +116,10 @@ def explained(trace: dict[str, Any]) -> Iterator[str]:
         key = f": “{found['key']}”" if found["key"] else ""
         evidence = f" in “{' '.join(found['evidence'])}”" if found["evidence"] else ""
         yield f"read: {found['verdict']}{score}{key}{evidence}"
+    for name, step in trace.get("psy_cot", {}).items():
+        yield f"{name} (unchecked): {step}"
+    for each in trace.get("importance", ()):
+        yield f"importance {each['importance']}: {each['attribute']}"
     if trace["reasoning"]:
         yield f"reasoned (unchecked): {trace['reasoning']}"
     for check in (check for check in trace["checks"] if check["fault"]):

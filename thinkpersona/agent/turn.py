@@ -8,13 +8,13 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.agent import calls, questions, speech, stock, voice
+from thinkpersona.agent import calls, questions, speech, steering, stock, voice
 from thinkpersona.agent.finding import Finder
 from thinkpersona.agent.machine import MACHINE, State, Turn
 from thinkpersona.agent.prompts import Exchange, clip
 from thinkpersona.agent.reply import Reply, grounds, resolved
 from thinkpersona.agent.trace import Trace
-from thinkpersona.agent.verdicts import Mode, Verdict
+from thinkpersona.agent.verdicts import Mode, Reasoning, Verdict
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat, remote
 from thinkpersona.graph import words
@@ -47,6 +47,8 @@ class Agent:
     as_of: int | str | None = None
     model: BaseChatModel
     finder: Finder
+    reasoning: Reasoning = "plain"
+    decoding: str = "plain"
     gone: threading.Event = field(default_factory=threading.Event)
 
     def respond(
@@ -62,7 +64,9 @@ class Agent:
         message = message.encode(errors="replace").decode()
         reader = "model" if self.finder.choose else "local"
         settings = {"mode": self.mode, "as_of": self.as_of, "reader": reader}
+        settings["decoding"] = self.decoding
         trace = Trace(persona=self.persona, question=message, settings=settings)
+        trace.weighed((), ())  # Even a turn that the model doesn't speak in has the key.
         said: list[str] = []
 
         def say(text: str) -> None:
@@ -114,9 +118,12 @@ class Agent:
             return "stated" if citations else "unknown", citations
 
         trace.model = chat.identity(self.model)
+        steers = steering.of(self.decoding, self.model, self.finder.search)
+        style = voice.style_of(self.model)
         turn = Turn(
             mode=self.mode,
-            voice=voice.of(self.model, narrator, list(tools.values()), trace),
+            reflects=self.reasoning == "psy-cot",
+            voice=style(self.model, narrator, list(tools.values()), trace, steers),
             tools=tools,
             finder=self.finder,
             improvised=_improvised(question, history),

@@ -1,17 +1,18 @@
-"""The language model's two jobs, planning and speaking, in either prompt style."""
+"""The language model's jobs, planning, reflecting and speaking, in either prompt style."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 
-from thinkpersona.agent import calls, instructions, prompts, smalltalk
+from thinkpersona.agent import calls, instructions, prompts, psy_cot, smalltalk, steering
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.finding import Finding
 from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.psy_cot import Steps
+from thinkpersona.agent.steering import Steering
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.utterance import CUT
 from thinkpersona.gguf import chat, remote
@@ -22,26 +23,18 @@ _SPEECH_TOKENS = 120
 _MAX_CALLS = 3
 
 
-class Voice(Protocol):
-    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
-        """The lookups to make: none for small talk, or None if the model gave no usable plan."""
-
-    def speak(
-        self, question: str, finding: Finding, improvised: Sequence[Exchange]
-    ) -> Iterator[str]:
-        """The reply as it comes, with any reasoning inside `<think>` tags."""
-
-
 @dataclass(frozen=True)
-class Instructed:
+class Voice:
     """Any LangChain chat model, with its own tool calls where it has them."""
 
     model: BaseChatModel
     narrator: str
     tools: Sequence[BaseTool]
     trace: Trace
+    steering: Steering | None
 
     def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
+        """The lookups to make: none for small talk, or None if the model gave no usable plan."""
         if smalltalk.is_greeting(question, self.narrator):
             return []
         # A grammar holds a local model to a well-formed call. Not every server can be made to.
@@ -65,20 +58,31 @@ class Instructed:
                 self.trace.malformed.append({"name": name, "args": args})
         return made[:_MAX_CALLS] or None
 
+    def reflect(self, question: str, finding: Finding) -> Steps:
+        record = prompts.evidence_lines(self.narrator, finding.evidence)
+        return psy_cot.instructed(self.model, self.narrator, record, prompts.clip(question))
+
     def speak(
-        self, question: str, finding: Finding, improvised: Sequence[Exchange]
+        self, question: str, finding: Finding, improvised: Sequence[Exchange], steps: Steps | None
     ) -> Iterator[str]:
+        """The reply as it comes, with any reasoning inside `<think>` tags."""
         prompt = instructions.speak(self.narrator, question, finding, improvised)
-        return _stream(self.model, prompt, self.trace)
+        return self._stream(psy_cot.noted(prompt, steps) if steps else prompt, question)
+
+    def _stream(self, prompt: list[Message], question: str, prefill: str = "") -> Iterator[str]:
+        arguments = chat.limited(self.model, _SPEECH_TOKENS, prefill)
+        attributes = self.steering.attributes(question) if self.steering else []
+        if self.steering:
+            ablated = steering.ablated(prompt, attributes)
+            arguments |= {"pdd": self.steering.settings, "ablated": ablated}
+        for chunk in self.model.stream(steering.described(prompt, attributes), **arguments):
+            self.trace.count(chunk)
+            self.trace.weighed(attributes, chunk.response_metadata.get("importance", []))
+            yield chunk.text + (CUT if chat.was_cut(chunk) else "")
 
 
-@dataclass(frozen=True)
-class Compact:
-    """Our fine-tune."""
-
-    model: BaseChatModel
-    narrator: str
-    trace: Trace
+class Compact(Voice):
+    """Our fine-tune. It was never taught to invent, so for that it is instructed like any other."""
 
     def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
         limit = chat.limited(self.model, _PLAN_TOKENS)
@@ -92,30 +96,29 @@ class Compact:
             self.trace.malformed.append({"name": tool, "args": argument})
         return [call] if call else None
 
+    def reflect(self, question: str, finding: Finding) -> Steps:
+        if finding.verdict == "improvised":
+            return super().reflect(question, finding)
+        return psy_cot.compact(self.model, self._prompt(question, finding))
+
     def speak(
-        self, question: str, finding: Finding, improvised: Sequence[Exchange]
+        self, question: str, finding: Finding, improvised: Sequence[Exchange], steps: Steps | None
     ) -> Iterator[str]:
-        if finding.verdict == "improvised":  # The adapter was never taught to invent.
-            prompt = instructions.speak(self.narrator, question, finding, improvised)
-            yield from _stream(self.model, prompt, self.trace)
-            return
-        prompt = prompts.speak(
-            self.narrator, finding.verdict, question, finding.evidence, finding.key
-        )
-        yield "<think>"
-        thinking = True
-        for piece in _stream(self.model, prompt, self.trace):
-            yield piece.replace("\n", "</think>", 1) if thinking else piece
-            thinking = thinking and "\n" not in piece
+        prompt = self._prompt(question, finding)
+        if finding.verdict == "improvised":
+            yield from super().speak(question, finding, improvised, steps)
+        elif steps:
+            yield from self._stream(psy_cot.marked(prompt), question, psy_cot.write(steps))
+        else:
+            yield "<think>"
+            thinking = True
+            for piece in self._stream(prompt, question):
+                yield piece.replace("\n", "</think>", 1) if thinking else piece
+                thinking = thinking and "\n" not in piece
+
+    def _prompt(self, question: str, found: Finding) -> list[Message]:
+        return prompts.speak(self.narrator, found.verdict, question, found.evidence, found.key)
 
 
-def of(model: BaseChatModel, narrator: str, tools: Sequence[BaseTool], trace: Trace) -> Voice:
-    if chat.style(model) == COMPACT:
-        return Compact(model, narrator, trace)
-    return Instructed(model, narrator, tools, trace)
-
-
-def _stream(model: BaseChatModel, prompt: list[Message], trace: Trace) -> Iterator[str]:
-    for chunk in model.stream(prompt, **chat.limited(model, _SPEECH_TOKENS)):
-        trace.count(chunk)
-        yield chunk.text + (CUT if chat.was_cut(chunk) else "")
+def style_of(model: BaseChatModel) -> type[Voice]:
+    return Compact if chat.style(model) == COMPACT else Voice

@@ -1,11 +1,19 @@
 """The arguments that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from thinkpersona.agent.verdicts import Mode, Reader
+from thinkpersona.agent.verdicts import Mode, Reader, Reasoning
+
+
+def _offload(layers: int | None) -> None:
+    """Through the environment, since it is for every model that the command comes to load."""
+    if layers is not None:
+        os.environ["THINKPERSONA_GPU_LAYERS"] = str(layers)
+
 
 Name = Annotated[str, typer.Argument(help="The persona's name.", metavar="NAME")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -35,3 +43,20 @@ Speaker = Annotated[
 TraceFile = Annotated[
     Path | None, typer.Option("--trace", help="Append each turn's trace to this JSONL file.")
 ]
+ReasoningOption = Annotated[
+    Reasoning, typer.Option(help="psy-cot thinks in three steps before each reply.")
+]
+Decoding = Annotated[
+    str, typer.Option(help="plain, or pdd to steer by the narrator's attributes (pdd:k=2,beta=1).")
+]
+GpuLayers = Annotated[
+    int | None,
+    typer.Option(
+        min=0, callback=_offload, help="Layers of each model on the GPU. By default, all that fit."
+    ),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(help="Run on Ray: a cluster's address, or 'local'.", metavar="ADDRESS"),
+]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]

@@ -11,7 +11,18 @@ import typer
 
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.app import console
-from thinkpersona.app.options import AsOf, Json, Model, ModeOption, Name, ReaderOption, TraceFile
+from thinkpersona.app.options import (
+    AsOf,
+    Decoding,
+    GpuLayers,
+    Json,
+    Model,
+    ModeOption,
+    Name,
+    ReaderOption,
+    ReasoningOption,
+    TraceFile,
+)
 from thinkpersona.errors import RunError
 from thinkpersona.graph.words import one_line
 from thinkpersona.library import EXAMPLE, Library
@@ -28,13 +39,23 @@ def ask(
     as_of: AsOf = None,
     model: Model = None,
     reader: ReaderOption = "local",
+    reasoning: ReasoningOption = "plain",
+    decoding: Decoding = "plain",
+    gpu_layers: GpuLayers = None,
     trace: TraceFile = None,
     json: Json = False,
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
     record = _recorder(trace)
     reply = _open(name, model).ask(
-        question, mode=mode, as_of=as_of, model=model, reader=reader, on_trace=record
+        question,
+        mode=mode,
+        as_of=as_of,
+        model=model,
+        reader=reader,
+        reasoning=reasoning,
+        decoding=decoding,
+        on_trace=record,
     )
     if json:
         console.as_json({"text": reply.text, **grounds(reply)})
@@ -50,13 +71,17 @@ def chat(
     as_of: AsOf = None,
     model: Model = None,
     reader: ReaderOption = "local",
+    reasoning: ReasoningOption = "plain",
+    decoding: Decoding = "plain",
+    gpu_layers: GpuLayers = None,
     trace: TraceFile = None,
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = _recorder(trace)
     persona = _open(name, model)
     ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
-    persona._record(as_of)
+    ask = partial(ask, reasoning=reasoning, decoding=decoding)
+    persona._agent(as_of=as_of, model=model, decoding=decoding)  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
     persona._models().load(model)
     with suppress(ImportError):

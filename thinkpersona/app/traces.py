@@ -62,6 +62,8 @@ def replay(
             mode=old["mode"],
             as_of=old["as_of"],
             reader=old["reader"],
+            reasoning="psy-cot" if "psy_cot" in old else "plain",
+            decoding=old.get("decoding", "plain"),
             model=model,
             on_trace=(lambda new: trace_file.append(trace, new)) if trace else None,
         )

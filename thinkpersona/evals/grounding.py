@@ -13,9 +13,9 @@ from typing import Any
 from thinkpersona.agent.reply import Reply
 from thinkpersona.chats import as_reply, as_turn
 from thinkpersona.evals import reports, scoring, systems
-from thinkpersona.evals.journal import Journal, Row
 from thinkpersona.evals.scoring import Labels, Question
 from thinkpersona.graph_builder.indexing import Progress
+from thinkpersona.journal import Journal, Row
 from thinkpersona.library import Library
 from thinkpersona.persona import Persona
 

@@ -17,9 +17,9 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from thinkpersona.evals import scoring
-from thinkpersona.evals.journal import Journal, Row
 from thinkpersona.graph import words
 from thinkpersona.graph_builder.indexing import Progress
+from thinkpersona.journal import Journal, Row
 from thinkpersona.library import Library
 from thinkpersona.persona import Persona
 

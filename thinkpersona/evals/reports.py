@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from thinkpersona.agent import trace
 from thinkpersona.evals import scoring
-from thinkpersona.evals.journal import Row
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Fact
+from thinkpersona.journal import Row
 
 
 def failures(rows: Sequence[Row]) -> str:

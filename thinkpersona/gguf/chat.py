@@ -20,8 +20,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
 
 from thinkpersona.errors import InputError
-from thinkpersona.gguf import cache, hub, tool_calls
-from thinkpersona.gguf.template import Renderer
+from thinkpersona.gguf import cache, hub, remote, tool_calls
+from thinkpersona.gguf.template import Message, Renderer
 
 if TYPE_CHECKING:
     from thinkpersona.gguf.engine import Engine
@@ -113,19 +113,28 @@ class ChatGGUF(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
-        from thinkpersona.gguf.engine import Generation
+        """Our own arguments: `prefill` starts the reply, and `pdd` with `ablated` steers it."""
+        from thinkpersona.gguf import pdd
+        from thinkpersona.gguf.generation import Generation
         from thinkpersona.gguf.grammar import Grammar
 
         engine, renderer = self._load()
         tools = kwargs.get("tools", ()) if kwargs.get("tool_choice") != "none" else ()
         schema = tool_calls.required(tools, kwargs.get("tool_choice"))
+        prefill = kwargs.get("prefill", "")
         job = Generation(
-            prompt=renderer.prompt(tool_calls.conversation(messages, tools)),
+            prompt=renderer.prompt(tool_calls.conversation(messages, tools), prefill),
+            draft=True,
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),
             seed=kwargs.get("seed", self.seed),
         )
+        if settings := kwargs.get("pdd"):
+            ablated = [renderer.prompt(prompt, prefill) for prompt in kwargs["ablated"]]
+            job, importance = pdd.steered(engine, job, ablated, settings)
+            weighed = AIMessageChunk(content="", response_metadata={"importance": importance})
+            yield ChatGenerationChunk(message=weighed)
         with closing(engine.run(job)) as tokens:
             pieces = codecs.iterdecode(map(engine.model.piece, tokens), "utf-8", "replace")
             texts = until(stop or (), pieces)
@@ -174,7 +183,7 @@ def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
         yield held
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Renderer]":
     import llama_cpp
 
@@ -206,9 +215,25 @@ def identity(model: BaseChatModel) -> dict[str, Any]:
     return {"name": str(name), "sha256": None, "seed": getattr(model, "seed", None)}
 
 
-def limited(model: BaseChatModel, tokens: int) -> dict[str, Any]:
-    """Arguments that bound a local reply. Providers each name the limit their own way."""
-    return {"max_tokens": tokens} if isinstance(model, ChatGGUF) else {}
+def limited(model: BaseChatModel, tokens: int, prefill: str = "") -> dict[str, Any]:
+    """Arguments that bound and start a local reply. Providers each have their own way, or none."""
+    return {"max_tokens": tokens, "prefill": prefill} if isinstance(model, ChatGGUF) else {}
+
+
+def complete(
+    model: BaseChatModel, prompt: Sequence[Message], tokens: int, prefill: str = "", **more: Any
+) -> str:
+    """A reply's text without any thinking. A local model's starts with `prefill`."""
+    limit = limited(model, tokens, prefill)
+    with remote.explained():
+        text = model.invoke(list(prompt), **limit, **more).text
+    return f"{limit.get('prefill', '')}{text.rpartition('</think>')[2]}".strip()
+
+
+def sampling(model: BaseChatModel, temperature: float, seed: int) -> BaseChatModel:
+    """The same model with these settings, as far as it has them."""
+    settings = {"temperature": temperature, "seed": seed}
+    return model.model_copy(update={k: v for k, v in settings.items() if hasattr(model, k)})
 
 
 def was_cut(reply: BaseMessage) -> bool:

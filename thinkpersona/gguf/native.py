@@ -81,6 +81,21 @@ def threads() -> int:
     return min(limits)
 
 
+def _layers(wanted: int | None) -> int:
+    if wanted is None and (chosen := os.environ.get("THINKPERSONA_GPU_LAYERS", "")).isdecimal():
+        wanted = int(chosen)
+    if gpus():
+        return _ALL_LAYERS if wanted is None else min(wanted, _ALL_LAYERS)
+    if wanted:
+        _warn_of_no_gpu()
+    return 0
+
+
+@cache
+def _warn_of_no_gpu() -> None:
+    log.warning("llama.cpp finds no GPU here, so it runs on the CPU. See: thinkpersona doctor")
+
+
 class Model:
     """A GGUF file's weights and one context over them. Not safe across threads."""
 
@@ -89,7 +104,7 @@ class Model:
         if not path.is_file():
             raise InputError(f"There is no model file at {path}. Give the path of a GGUF.")
         self.path = path
-        layers = (_ALL_LAYERS if gpu_layers is None else gpu_layers) if gpus() else 0
+        layers = _layers(gpu_layers)
         while not self._open(layers, settings):
             if not layers:
                 raise RunError(
@@ -118,6 +133,8 @@ class Model:
             return False
         running = llama_cpp.llama_context_default_params()
         running.n_threads = running.n_threads_batch = threads()
+        # Left on, a GPU build copies big batches to the GPU even with no layer on it.
+        running.op_offload = running.offload_kqv = bool(layers)
         for name, value in settings.items():
             setattr(running, name, value)
         self.context: Any = llama_cpp.llama_init_from_model(self.weights, running)

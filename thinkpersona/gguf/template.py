@@ -21,8 +21,9 @@ _SLOT = re.compile("\ue000(\\d+)\ue001")
 _STUBBORN = re.compile(r"(?<=<)(?=/?(?:think|tool_call|tool_response)>)")
 
 
-# The prompts that our adapter knows. Change them, and this name changes too.
+# The prompts that our adapters know. Change them, and their name changes too.
 COMPACT = "compact-1"
+INTERVIEWER = "interviewer-1"
 
 
 class Message(NamedTuple):
@@ -39,9 +40,9 @@ class Renderer:
     bos: str = ""
     eos: str = ""
 
-    def prompt(self, messages: Sequence[Message]) -> list[int]:
-        """The conversation, up to where the assistant starts to speak."""
-        return self._encode(self._frame(messages, open_reply=True), messages)
+    def prompt(self, messages: Sequence[Message], prefill: str = "") -> list[int]:
+        """The conversation, up to where the assistant starts to speak, and its first words."""
+        return self._encode(self._frame(messages, open_reply=True), messages) + self._text(prefill)
 
     def example(self, messages: Sequence[Message], reply: str) -> tuple[list[int], list[int]]:
         """The prompt, and the tokens that carry the loss: the reply and the token that ends it."""

@@ -1,29 +1,33 @@
-"""Labelled interviews to chat examples, through the same prompts that inference uses."""
+"""Labelled interviews and QRA rows to chat examples, through the prompts that inference uses."""
 
 import random
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from thinkpersona.agent import prompts, questions, smalltalk
+from thinkpersona.agent import prompts, psy_cot, questions, smalltalk
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph_builder import passages
 from thinkpersona.graph_builder import prompts as extraction
 from thinkpersona.training.labelled import Interview, Qra, touches
+from thinkpersona.training.rows import Row
 
 _MAX_EVIDENCE = 520
 _KEY_WORDS = 6
+PSY_COT = "psy_cot"
 
 
 class Example(NamedTuple):
     task: str
     messages: list[Message]
     reply: str
+    where: str = ""
+    unfinished: bool = False  # whether the reply is only the start of one
 
 
 def from_interview(interview: Interview, rng: random.Random) -> Iterator[Example]:
@@ -36,6 +40,27 @@ def from_interview(interview: Interview, rng: random.Random) -> Iterator[Example
             yield from _speech(interview, row, rng)
 
 
+def from_row(row: Row, where: str) -> Iterator[Example]:
+    """Only a call that the teacher chose teaches planning."""
+    for call in [call for call in row.tool_calls if not call.forced][:1]:
+        earlier = prompts.Exchange(*row.earlier) if row.earlier else None
+        reply = prompts.write_plan(call.name, "-".join(map(str, call.args.values())))
+        yield Example("plans", prompts.plan(row.question, earlier), reply, where)
+    question = row.resolved or row.question
+    prompt = prompts.speak(row.narrator, row.verdict, question, row.evidence, row.key)
+    if row.steps:
+        yield _reflection(prompt, row.steps, "" if row.verdict == "unknown" else row.answer, where)
+    if row.verdict != "unknown":
+        reasoning = row.reasoning or (row.steps.logic if row.steps else "My record says so.")
+        yield Example(row.verdict, prompt, prompts.write_speech(reasoning, row.answer), where)
+
+
+def _reflection(prompt: list[Message], steps: Sequence[str], said: str, where: str = "") -> Example:
+    """A refusal is a fixed line, so nothing is learned after its steps."""
+    reply = f"{psy_cot.write(steps)} {words.one_line(said)}".strip()
+    return Example(PSY_COT, psy_cot.marked(prompt), reply, where, unfinished=not said)
+
+
 def invented() -> Iterator[Example]:
     """Invented examples of what the labelled interviews are thin on."""
     rows = tomllib.loads(Path(__file__).with_name("invented.toml").read_text(encoding="utf-8"))
@@ -46,7 +71,8 @@ def invented() -> Iterator[Example]:
     for *earlier, question, reply in rows["plans"]:
         exchange = prompts.Exchange(*earlier) if earlier else None
         yield Example("invented", prompts.plan(question, exchange), reply)
-    for index, (verdict, asked, said, key, question, *reply) in enumerate(rows["speeches"]):
+    spoken = [*rows["speeches"], *rows["reflections"]]
+    for index, (verdict, asked, said, key, question, *thoughts, answer) in enumerate(spoken):
         narrator = narrators[index % len(narrators)]
         evidence = [
             Citation(source="", start=0, end=len(quote), quote=quote, speaker=speaker)
@@ -54,7 +80,10 @@ def invented() -> Iterator[Example]:
             if quote
         ]
         prompt = prompts.speak(narrator, verdict, question, evidence, key)
-        yield Example("invented", prompt, prompts.write_speech(*reply))
+        if len(thoughts) > 1:
+            yield _reflection(prompt, thoughts, answer)
+        else:
+            yield Example("invented", prompt, prompts.write_speech(thoughts[0], answer))
 
 
 def _extractions(interview: Interview) -> Iterator[Example]:
@@ -126,6 +155,8 @@ def _speech(interview: Interview, row: Qra, rng: random.Random) -> Iterator[Exam
         narrator = interview.source.narrator
         prompt = prompts.speak(narrator, row.verdict, row.standalone, evidence, key)
         yield Example(row.verdict, prompt, prompts.write_speech(row.reasoning, answer))
+        if row.psy_cot:
+            yield _reflection(prompt, row.psy_cot, answer)
 
 
 def _key(question: str, answer: str, evidence: str) -> str:

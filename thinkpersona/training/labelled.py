@@ -36,6 +36,7 @@ class Qra(BaseModel):
     argument: str = ""
     spans: list[Span] = []
     reasoning: str
+    psy_cot: tuple[str, str, str] | None = None
     verdict: Verdict
     answer: str
 

@@ -1,4 +1,8 @@
-"""The LoRA training loop: seeded, checkpointed, and resumed to the same result."""
+"""The LoRA training loop: seeded, checkpointed, and resumed to the same result.
+
+Under `accelerate launch`, the processes share out each step's batches and add up their gradients.
+So a step is the same on any number of devices, and only the LoRA's few weights travel.
+"""
 
 import hashlib
 import json
@@ -6,16 +10,20 @@ import math
 import pickle
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import torch
+from accelerate import PartialState
+from accelerate.utils import reduce
 from peft import PeftModel, get_peft_model_state_dict
 from safetensors.torch import save_file
 
 from thinkpersona.errors import InputError, RunError
+from thinkpersona.gguf import hub
 from thinkpersona.training.recipe import Recipe
 
 Row = TypeVar("Row")
@@ -34,10 +42,41 @@ class Task(Generic[Row]):
     length: Callable[[Row], int]
     weight: Callable[[Row], int]
     loss: Callable[[Sequence[Row]], torch.Tensor]
+    style: str | None = None
+
+
+def processes() -> Any:
+    return PartialState(cpu=not torch.cuda.is_available())
 
 
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(processes().device)
+
+
+def on_gpu_unless(chosen: bool | None) -> bool:
+    return torch.cuda.is_available() if chosen is None else chosen
+
+
+@contextmanager
+def memory_advice() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        # On a CPU, torch raises a plain RuntimeError.
+        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
+        if not known and "allocate memory" not in str(error):
+            raise
+        raise RunError(
+            "Training ran out of memory; any checkpoint is kept. Free some memory or set "
+            "checkpointing = true in the recipe, and run it again. Or start anew with a smaller "
+            "base, batch_tokens or group."
+        ) from error
+
+
+def identity(recipe: Recipe, rows: object) -> str:
+    """Of all that decides a run's result."""
+    settings = recipe.model_dump(exclude={"checkpointing"}, exclude_defaults=True)
+    return hashlib.sha256(repr((settings, rows)).encode()).hexdigest()
 
 
 def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str, Any]:
@@ -45,34 +84,43 @@ def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str,
     schedule = _schedule(task, recipe)
     trained = {name: p for name, p in task.model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), weight_decay=0.0, fused=True)
-    identity = hashlib.sha256(repr((recipe, task.train)).encode()).hexdigest()
-    checkpoint = out / "checkpoint.pt"
+    this, checkpoint = identity(recipe, task.train), out / "checkpoint.pt"
     out.mkdir(parents=True, exist_ok=True)
-    done = _resume(checkpoint, identity, task.model, optimizer)
+    done = _resume(checkpoint, this, task.model, optimizer)
     tokens = sum(task.length(row) for step in schedule for batch in step for row in batch)
     report(f"{len(task.train)} examples, {tokens} tokens, {len(schedule)} steps, {done} done")
 
+    def save(steps: int) -> float:
+        if steps and processes().is_main_process:
+            state = {"weights": trained, "optimizer": optimizer.state_dict()}
+            _save(state | {"identity": this, "step": steps}, checkpoint)
+        return time.monotonic()
+
     saved = time.monotonic()
     for step in range(done, len(schedule)):
-        rate = recipe.learning_rate * _rate(step, len(schedule))
-        loss = _step(task, schedule[step], optimizer, rate)
+        torch.manual_seed(recipe.seed + step)  # for a base that has dropout
+        try:
+            loss = _backward(task, schedule[step], list(trained.values()))
+        except (RunError, KeyboardInterrupt):
+            save(step)  # The weights are still those of the step before.
+            raise
+        _update(optimizer, recipe.learning_rate * _rate(step, len(schedule)))
         report(f"step {step + 1}/{len(schedule)} loss {loss:.3f}")
         if step + 1 == len(schedule) or time.monotonic() - saved > _CHECKPOINT_SECONDS:
-            state = {"weights": trained, "optimizer": optimizer.state_dict()}
-            _save(state | {"identity": identity, "step": step + 1}, checkpoint)
-            saved = time.monotonic()
+            saved = save(step + 1)
 
-    _export(task.model, recipe, out)
     figures: dict[str, Any] = {
         "examples": len(task.train),
         "tokens": tokens,
         "steps": len(schedule),
     }
+    export(task.model, task.style, figures, out)
     if task.validation:
+        task.model.eval()
         figures["validation_loss"] = _validate(task, recipe)
         with task.model.disable_adapter():
             figures["base_validation_loss"] = _validate(task, recipe)
-    (out / "training.json").write_text(json.dumps(figures, indent=2) + "\n")
+        export(task.model, task.style, figures, out)
     return figures
 
 
@@ -102,34 +150,39 @@ def _rate(step: int, steps: int) -> float:
     return min((step + 1) / max(1.0, 0.04 * steps), 1 - step / steps)
 
 
-def _step(
-    task: Task[Row], batches: list[list[Row]], optimizer: torch.optim.Optimizer, rate: float
-) -> float:
+def _backward(task: Task[Row], batches: list[list[Row]], trained: list[torch.Tensor]) -> float:
+    """Leave the step's gradient on every process, and return its mean loss."""
     terms = sum(task.weight(row) for batch in batches for row in batch)
-    total = 0.0
-    for batch in batches:
-        try:
+    total = torch.zeros((), device=device())
+    for batch in _own(batches):
+        with memory_advice():
             loss = task.loss(batch) / terms
             torch.autograd.backward(loss)
-        except (torch.OutOfMemoryError, MemoryError) as error:
-            raise RunError(
-                "Training ran out of memory; the checkpoint is kept. "
-                "Free some memory, or start anew with a lower batch_tokens in the recipe."
-            ) from error
-        total += loss.item()
+        total += loss.detach()
+    if processes().num_processes > 1:
+        for weight in trained:
+            mine = torch.zeros_like(weight) if weight.grad is None else weight.grad
+            weight.grad = reduce(mine, "sum")
+    return float(reduce(total, "sum"))
+
+
+def _own(batches: list[list[Row]]) -> list[list[Row]]:
+    return batches[processes().process_index :: processes().num_processes]
+
+
+def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
     for group in optimizer.param_groups:
         group["lr"] = rate
         torch.nn.utils.clip_grad_norm_(group["params"], 1.0)
     optimizer.step()
     optimizer.zero_grad()
-    return total
 
 
 def _validate(task: Task[Row], recipe: Recipe) -> float:
-    with torch.no_grad():
-        batches = _batches(task, task.validation, recipe.batch_tokens)
-        total = sum(task.loss(batch).item() for batch in batches)
-    return round(total / sum(map(task.weight, task.validation)), 4)
+    with torch.no_grad(), memory_advice():
+        batches = _own(_batches(task, task.validation, recipe.batch_tokens))
+        total = sum(map(task.loss, batches), torch.zeros((), device=device()))
+    return round(float(reduce(total, "sum")) / sum(map(task.weight, task.validation)), 4)
 
 
 def _save(state: dict[str, Any], path: Path) -> None:
@@ -155,11 +208,14 @@ def _resume(path: Path, identity: str, model: PeftModel, optimizer: torch.optim.
     return int(state["step"])
 
 
-def _export(model: PeftModel, recipe: Recipe, out: Path) -> None:
-    """Write peft's own layout, in half precision and naming the base as the recipe does."""
-    config = model.peft_config["default"]
-    config.base_model_name_or_path = recipe.base
-    config.save_pretrained(str(out))
+def export(model: PeftModel, style: str | None, figures: dict[str, Any], out: Path) -> None:
+    """Write peft's own layout, in half precision."""
+    if not processes().is_main_process:
+        return
+    model.peft_config["default"].save_pretrained(str(out))
     weights = get_peft_model_state_dict(model, save_embedding_layers=False)
     halved = {name: tensor.detach().cpu().half().contiguous() for name, tensor in weights.items()}
     save_file(halved, out / "adapter_model.safetensors")
+    if style:
+        (out / hub.STYLE).write_text(f"{style}\n")
+    (out / "training.json").write_text(json.dumps(figures, indent=2) + "\n")

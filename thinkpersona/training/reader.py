@@ -68,8 +68,10 @@ def train(data: Path, recipe: Recipe, out: Path, report: loop.Report) -> dict[st
         layers_to_transform=list(range(depth))[-(recipe.top_layers or depth) :],
         modules_to_save=["qa_outputs"],
     )
+    model = PeftModel(plain, config).to(loop.device())
+    model.peft_config["default"].base_model_name_or_path = recipe.base
     task = loop.Task(
-        model=PeftModel(plain, config).to(loop.device()),
+        model=model,
         train=training,
         validation=validation,
         length=lambda row: len(row.ids),

@@ -1,0 +1,86 @@
+"""CharacterBench (Zhou et al., 2024): one reply an item, which a judge scores.
+
+A subset's score is 5 * mean(prediction) / max(gold), and the total is the mean of the subsets.
+Ours: the judge's prompt, in place of the benchmark's own tuned judge.
+"""
+
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from thinkpersona import forms
+from thinkpersona.errors import InputError
+from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.gguf.template import Message
+from thinkpersona.journal import Row
+
+AT_ONCE = 2
+
+
+class _Turn(BaseModel):
+    speaker: str
+    utterance: str
+
+
+class _Query(BaseModel):
+    response: str
+
+
+class _Talk(BaseModel):
+    character_name: str
+    character_profile: str
+    dialogue: list[_Turn]
+    messages: _Query
+
+
+class _Entry(_Talk):
+    annotation_score: int = Field(ge=0)
+    translation_en: _Talk | None = None
+
+
+class Case(NamedTuple):
+    talk: _Talk
+    subset: str
+    range: tuple[int, int]
+
+
+def read(path: Path, *, english: bool) -> list[Item]:
+    """`path` is one subset's file, or a folder of them."""
+    items = []
+    for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
+        entries, subset = forms.rows(_Entry, file), file.stem.removesuffix("_test")
+        gold = [entry.annotation_score for entry in entries]
+        for entry in entries:
+            talk = (english and entry.translation_en) or entry
+            items.append(Item(subset, Case(talk, subset, (min(1, *gold), max(1, *gold)))))
+    if not items:
+        raise InputError(f"{path} holds no JSON file. Give CharacterBench's test files.")
+    return items
+
+
+def play(item: Item, cast: Cast) -> Row:
+    talk, subset, (low, high) = item.data
+    name = talk.character_name
+    lines = [f"{'User' if t.speaker == 'user' else name}: {t.utterance}" for t in talk.dialogue]
+    script = "\n".join([*lines, f"User: {talk.messages.response}"])
+    role = f"You are {name}. {talk.character_profile}\nSay {name}'s next turn, and nothing else."
+    reply = cast.reply([Message("system", role), Message("user", script)])
+    score, ruling = cast.rating(
+        f"Profile of {name}: {talk.character_profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
+        f"Judge that reply's {subset.removesuffix('_human').replace('_', ' ')}. {high} is best.",
+        low,
+        high,
+    )
+    return {
+        "reply": reply,
+        "scores": {subset: None if score is None else 5 * score / high},
+        "unparsed": [ruling] if score is None else [],
+    }
+
+
+def figures(rows: Sequence[Row]) -> Figures:
+    subsets = means(row["scores"] for row in rows)
+    return subsets | {"total": statistics.fmean(subsets.values())} if subsets else {}

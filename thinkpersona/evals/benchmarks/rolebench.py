@@ -1,0 +1,56 @@
+"""RoleBench (Wang et al., 2023): a reply in a role, against reference replies."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from thinkpersona import forms
+from thinkpersona.evals.benchmarks import overlap
+from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.gguf.template import Message
+from thinkpersona.journal import Row
+
+AT_ONCE = 12
+
+
+class Question(BaseModel):
+    role: str
+    question: str
+    generated: list[str] = Field(min_length=1)
+    description: str = ""
+
+
+class Prediction(BaseModel):
+    """A line of LLaMA-Factory's generated_predictions.jsonl, which needs no model."""
+
+    predict: str
+    label: str
+
+
+def read(path: Path) -> list[Item]:
+    """The roles' descriptions are in a desc.json beside the file, if anywhere."""
+    file = path.with_name("desc.json")
+    described = forms.whole(dict[str, str], file) if file.exists() else {}
+    items = []
+    for where, value in forms.values(path):
+        if isinstance(value, dict) and "predict" in value:
+            items.append(Item("", forms.checked(Prediction, value, where)))
+        else:
+            row = forms.checked(Question, value, where)
+            row.description = described.get(row.role, "")
+            items.append(Item(row.role, row))
+    return items
+
+
+def play(item: Item, cast: Cast) -> Row:
+    row = item.data
+    if isinstance(row, Prediction):
+        return {"reply": row.predict, "scores": overlap.scores(row.predict, [row.label])}
+    system = f"You are {row.role}. {row.description} Answer as {row.role} would, in character."
+    reply = cast.reply([Message("system", system), Message("user", row.question.strip())])
+    return {"reply": reply, "scores": overlap.scores(reply, row.generated)}
+
+
+def figures(rows: Sequence[Row]) -> Figures:
+    return means(row["scores"] for row in rows)
