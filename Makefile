@@ -3,7 +3,7 @@ BIN := .venv/bin
 # llama.cpp's vision library is of no use here, and takes minutes to compile.
 export CMAKE_ARGS := -DLLAVA_BUILD=OFF $(CMAKE_ARGS)
 
-.PHONY: chat serve test test-neo4j soak lint
+.PHONY: chat serve test test-neo4j test-gpu soak lint
 
 chat: .venv/.plain
 	@$(BIN)/thinkpersona chat $(NAME)
@@ -18,6 +18,10 @@ test: lint
 test-neo4j: .venv/.dev .venv/neo4j.classpath
 	@$(BIN)/pytest tests/graph/test_stores.py tests/graph/test_neo4j.py \
 		--neo4j-classpath=.venv/neo4j.classpath
+
+# Needs a GPU that both llama.cpp and torch were built for. It downloads no model.
+test-gpu: .venv/.dev
+	$(BIN)/pytest tests/gpu.py
 
 soak: .venv/.dev
 	$(BIN)/python -m tests.app.soak
@@ -38,7 +42,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[train,neo4j,audio,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,evals,cluster,neo4j,audio,dev]'
 	@touch $@ .venv/.plain
 
 .venv/neo4j.classpath: tests/neo4j/pom.xml | $(BIN)/pip

@@ -1,7 +1,13 @@
+import io
+import sys
+
 import pytest
 from hypothesis import settings
 
-from tests.scripted import INTERVIEW, ScriptedLibrary
+from tests.scripted import INTERVIEW, ScriptedLibrary, ScriptedVoice
+from tests.scripted import models as scripted_models
+from thinkpersona import models
+from thinkpersona.app.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
@@ -37,3 +43,36 @@ def library():
 @pytest.fixture
 def rosa(library, write):
     return library.build("rosa", [write(INTERVIEW, "rosa.txt")])
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    from tests import tiny
+
+    folder = tmp_path_factory.mktemp("tiny")
+    tiny.decoder(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_gguf(tiny_folder, tmp_path_factory):
+    from thinkpersona.gguf.convert import convert
+
+    path = tmp_path_factory.mktemp("gguf") / "tiny.gguf"
+    convert(str(tiny_folder), path, "F16")
+    return path
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """The command line on scripted models: its status, output and errors."""
+    monkeypatch.setattr(models, "local", lambda: scripted_models(ScriptedVoice()))
+    monkeypatch.setenv("THINKPERSONA_CACHE", str(tmp_path / "cache"))
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run

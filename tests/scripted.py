@@ -110,6 +110,12 @@ class ScriptedVoice(ChatGGUF):
         self.prompts.append((task, "\n".join(message.text for message in messages)))
         reply = self.replies.get(task, lambda prompt: faithful(task, prompt))
         text = reply(prompt) if callable(reply) else reply
+        if label := kwargs.get("prefill", "").rpartition("\n")[2]:  # a step of Psy-CoT
+            text = (
+                text.partition("\n")[2]
+                if label == "Reply:"
+                else f" A private {label[:-1].lower()}."
+            )
         for start in range(0, len(text) + 1, 3):
             yield ChatGenerationChunk(message=AIMessageChunk(content=text[start : start + 3]))
 

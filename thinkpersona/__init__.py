@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from thinkpersona.agent.decision import Decision
     from thinkpersona.agent.reply import Reply
     from thinkpersona.errors import InputError, RunError, ThinkPersonaError
     from thinkpersona.gguf.chat import ChatGGUF
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ChatGGUF",
     "Citation",
+    "Decision",
     "InputError",
     "Library",
     "Persona",
@@ -29,6 +31,7 @@ __all__ = [
 _HOMES = {
     "ChatGGUF": "gguf.chat",
     "Citation": "graph.schema",
+    "Decision": "agent.decision",
     "InputError": "errors",
     "Library": "library",
     "Persona": "persona",

@@ -1,5 +1,6 @@
 """The personas, in a folder or on a Neo4j server."""
 
+import fnmatch
 import hashlib
 import os
 import re
@@ -9,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
@@ -125,7 +126,7 @@ class Library:
         paths = [Path(files)] if isinstance(files, str | Path) else [Path(f) for f in files]
         if name == EXAMPLE and paths not in ([], [EXAMPLE_FILE]):
             raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
-        store = self._shelf.open(name) if name in self._shelf.names() else None
+        store = self._shelf.open(name) if self._shelf.has(name) else None
         if not paths and not (store and store.narrator):
             raise InputError("There is no file to build from. Give at least one.")
         # Every file is read before anything is written, so a bad one changes nothing.
@@ -148,13 +149,39 @@ class Library:
 
         return Server(self._url)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker makes its own connection."""
+        return {key: value for key, value in vars(self).items() if key != "_shelf"}
+
+    @property
+    def _shared(self) -> bool:
+        return self._url is not None
+
+    def _summaries(self) -> list[dict[str, Any]]:
+        """Of every name. One that is not built has nothing but its name."""
+        stored = {EXAMPLE: {}} | self._shelf.summaries()
+        return [{"name": name, **stored[name]} for name in sorted(stored)]
+
+    def _among(self, patterns: Sequence[str]) -> list[str]:
+        """The personas named, where "*" stands for anything. It leaves the example out."""
+        stored, found = sorted(set(self._shelf.names()) - {EXAMPLE}), []
+        for pattern in patterns:
+            if "*" in pattern:
+                matches = fnmatch.filter(stored, pattern.lower())
+            else:
+                matches = [name for name in (*stored, EXAMPLE) if name == plain_name(pattern)]
+            if not matches:
+                raise self._missing(pattern)
+            found += matches
+        return list(dict.fromkeys(found))
+
     def _chats(self, name: str) -> Chats:
         server = hashlib.sha256(self._shelf.location.encode()).hexdigest()[:12]
         return Chats(self._home / (f"chats-{server}" if self._url else "chats") / plain_name(name))
 
     def _existing(self, name: str) -> Store:
         plain = plain_name(name)
-        if plain not in self._shelf.names() or not (store := self._shelf.open(plain)).narrator:
+        if not self._shelf.has(plain) or not (store := self._shelf.open(plain)).narrator:
             raise self._missing(name)
         return store
 
@@ -165,7 +192,7 @@ class Library:
         )
 
     def _is_complete(self, name: str) -> bool:
-        if name not in self._shelf.names():
+        if not self._shelf.has(name):
             return False
         with closing(self._shelf.open(name)) as store:
             return bool(store.narrator and store.linked and not store.counts()["pending"])

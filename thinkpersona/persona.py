@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from thinkpersona.agent.reply import Reply
 from thinkpersona.agent.verdicts import Mode, Reader, Reasoning, check_options
@@ -13,6 +13,7 @@ from thinkpersona.graph.store import Record, Store, check_embedder
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+    from thinkpersona.agent.decision import Decision
     from thinkpersona.agent.turn import Agent
     from thinkpersona.models import Models
     from thinkpersona.tools.search import Search
@@ -63,6 +64,30 @@ class Persona:
             decoding=decoding,
         )
         return agent.respond(question, history, on_text, on_trace)
+
+    def decide(
+        self,
+        scenario: str,
+        options: Sequence[str],
+        *,
+        description: Literal["graph", "merge", "update"] = "graph",
+        as_of: int | str | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+    ) -> "Decision":
+        """Guess which option the person would choose, by CHARMAP.
+
+        They are described by the graph's facts, by merged summaries, or by one updated summary.
+        """
+        from thinkpersona.agent import decision
+        from thinkpersona.agent.charmap import Dilemma
+
+        given = () if isinstance(options, str) else tuple(options)
+        dilemma = Dilemma(character=self.narrator, scenario=scenario, options=given)
+        chat = self._models().choose(model)
+        return decision.decide(chat, self._search(as_of), dilemma, description)
+
+    def _summary(self) -> dict[str, Any]:
+        return {"name": self.name, "narrator": self.narrator, **self._store.counts()}
 
     @property
     def _mode(self) -> Mode:

@@ -1,28 +1,10 @@
-import io
 import json
 import subprocess
 import sys
 
 import pytest
 
-from tests.scripted import INTERVIEW, ScriptedVoice
-from tests.scripted import models as scripted_models
-from thinkpersona import models
-from thinkpersona.app.cli import main
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr(models, "local", lambda: scripted_models(ScriptedVoice()))
-    monkeypatch.setenv("THINKPERSONA_CACHE", str(tmp_path / "cache"))
-
-    def run(*arguments, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+from tests.scripted import INTERVIEW
 
 
 def test_build_list_show_and_ask(run, write, tmp_path):

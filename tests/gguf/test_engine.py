@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from thinkpersona import ChatGGUF, InputError, RunError
-from thinkpersona.gguf import native
+from thinkpersona.gguf import generation, native
 from thinkpersona.gguf.chat import until
 from thinkpersona.gguf.engine import Engine
 from thinkpersona.gguf.generation import Generation
@@ -139,3 +139,38 @@ async def test_an_async_cancel_stops_generation(tiny_gguf):
     await asyncio.get_running_loop().shutdown_default_executor()
     assert jobs[0].finish in (None, "cancelled")
     assert len(jobs[0].tokens) < 2000
+
+
+def test_drafts_change_no_token_whether_right_or_wrong(tiny_gguf, monkeypatch):
+    plain = generate(Engine(tiny_gguf), PROMPTS[0], max_tokens=12)
+
+    def half_right(tokens):
+        return [*plain.tokens[len(tokens) - len(PROMPTS[0]) :][:2], 3, 4]
+
+    engine, batches = Engine(tiny_gguf), []
+    run = engine.model.run
+    monkeypatch.setattr(generation, "_copied", half_right)
+    monkeypatch.setattr(
+        engine.model, "run", lambda entries: (batches.append(entries), run(entries))
+    )
+    drafted = generate(engine, PROMPTS[0], max_tokens=12, draft=True)
+    assert (drafted.tokens, len(batches)) == (plain.tokens, 5)
+    assert_alike(drafted, plain)
+
+
+def test_a_draft_is_what_followed_the_longest_match():
+    assert generation._copied([2, 3, 9, 1, 2, 3, 4, 5, 6, 7, 1, 2, 3]) == [4, 5, 6]
+    assert generation._copied([1, 2, 3, 9, 2]) == []
+
+
+def test_a_score_spans_batches(tiny_gguf):
+    engine, reply = Engine(tiny_gguf), [n % 400 + 2 for n in range(300)]
+    parts = engine.score([5], reply[:100]) + engine.score([5, *reply[:100]], reply[100:])
+    assert engine.score([5], reply) == pytest.approx(parts, abs=0.2)
+
+
+@pytest.mark.parametrize(("found", "layers"), [(["A mock GPU"], 3), ([], 0)])
+def test_the_chosen_gpu_layers_reach_every_model(monkeypatch, found, layers):
+    monkeypatch.setenv("THINKPERSONA_GPU_LAYERS", "3")
+    monkeypatch.setattr(native, "gpus", lambda: found)
+    assert native._layers(None) == layers

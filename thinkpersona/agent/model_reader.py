@@ -34,10 +34,8 @@ def read(model: BaseChatModel, question: str, passages: Sequence[Passage]) -> Re
     if not said:
         return None
     asked = "\n".join([*lines, "", f"Question: {clip(question)}"]).strip()
-    reply = model.invoke(
-        [Message("system", _SYSTEM), Message("user", asked)], **chat.limited(model, _TOKENS)
-    )
-    match = _LINE.match(reply.text.rpartition("</think>")[2])
+    prompt = [Message("system", _SYSTEM), Message("user", asked)]
+    match = _LINE.match(chat.complete(model, prompt, _TOKENS))
     if not match or not 0 < int(match[1]) <= len(said):
         return None
     passage, sentence = said[int(match[1]) - 1]

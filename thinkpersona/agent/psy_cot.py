@@ -69,7 +69,7 @@ def instructed(model: BaseChatModel, narrator: str, record: Sequence[str], quest
     )
     quoted = [f"> {line}" for line in record] or ["It holds nothing on this."]
     scene = "\n".join(["Your record:", *quoted, "", f"The visitor says: {question}", "", ""])
-    messages, steps = [Message("system", system)], []
+    messages, steps = [Message("system", system)], list[str]()
     for ask, start in _ASKS:
         messages.append(Message("user", f"{'' if steps else scene}Think: {ask}"))
         text = _LABEL.sub("", words.one_line(chat.complete(model, messages, _TOKENS, start)))

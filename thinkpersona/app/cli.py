@@ -6,6 +6,8 @@ import sys
 import typer
 
 from thinkpersona.app import (
+    bench,
+    benchmarks,
     console,
     control,
     doctor,
@@ -13,6 +15,7 @@ from thinkpersona.app import (
     measure,
     personas,
     serve,
+    studies,
     talk,
     traces,
     workshop,
@@ -30,6 +33,9 @@ app.command()(personas.inspect)
 app.command()(personas.build)
 app.command()(talk.ask)
 app.command()(talk.chat)
+app.command()(studies.decide)
+app.command()(studies.survey)
+app.command()(studies.interview)
 app.command()(personas.show)
 app.command("list")(personas.list_personas)
 app.command()(control.correct)
@@ -40,8 +46,11 @@ app.command()(control.copy)
 app.command()(serve.serve)
 app.command()(mcp.mcp)
 app.command()(doctor.doctor)
+app.command()(bench.bench)
 app.add_typer(traces.trace, name="trace")
+measure.evaluate.add_typer(benchmarks.commands)
 app.add_typer(measure.evaluate, name="eval")
+app.command()(workshop.qra)
 app.add_typer(workshop.train, name="train")
 app.command()(workshop.convert)
 

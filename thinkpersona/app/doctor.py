@@ -4,18 +4,19 @@ import platform
 import shutil
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 
 import typer
 
 from thinkpersona.app import console
-from thinkpersona.app.options import Json
+from thinkpersona.app.options import GpuLayers, Json
 from thinkpersona.errors import ThinkPersonaError
 from thinkpersona.library import Library
 
 _REBUILD = "pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python=={}"
 
 
-def doctor(json: Json = False) -> None:
+def doctor(gpu_layers: GpuLayers = None, json: Json = False) -> None:
     """Check the installation, the models and the library."""
     from thinkpersona import models
     from thinkpersona.gguf import cache, native
@@ -25,7 +26,7 @@ def doctor(json: Json = False) -> None:
         "thinkpersona": version("thinkpersona"),
         "python": platform.python_version(),
         "llama-cpp-python": version("llama-cpp-python"),
-        "training": "available" if find_spec("peft") else "needs the train extra",
+        "training": "available" if find_spec("trl") else "needs the train extra",
         "gpu": ", ".join(native.gpus()) or _no_gpu(),
         "library": library._shelf.location,
         "model cache": str(cache.folder()),
@@ -56,7 +57,10 @@ def doctor(json: Json = False) -> None:
 
 def _no_gpu() -> str:
     apple = platform.system() == "Darwin" and platform.machine() == "arm64"
-    backend = "CUDA" if shutil.which("nvidia-smi") else "METAL" if apple else None
+    # A render node is how Linux shows an AMD or Intel GPU.
+    other = any(Path("/dev/dri").glob("renderD*")) or shutil.which("vulkaninfo")
+    found = {"CUDA": shutil.which("nvidia-smi"), "METAL": apple, "VULKAN": other}
+    backend = next((name for name, present in found.items() if present), None)
     if backend is None:
         return "none that llama.cpp can use"
     command = _REBUILD.format(version("llama-cpp-python"))

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from thinkpersona.app import console
-from thinkpersona.app.options import Json, Model, Name, Speaker
-from thinkpersona.errors import ThinkPersonaError
+from thinkpersona.app.options import Cluster, GpuLayers, Json, Model, Name, Speaker
+from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 from thinkpersona.graph.schema import KINDS
 from thinkpersona.graph.words import one_line
 from thinkpersona.library import EXAMPLE, Library
-from thinkpersona.persona import Persona
 
 _FACT_FIELDS = ("id", "kind", "head", "relation", "tail", "when", "year", "because", "quote")
 
@@ -40,7 +39,9 @@ def inspect(
 
 
 def build(
-    name: Name,
+    name: Annotated[
+        str, typer.Argument(help="The persona's name; or a folder, for a persona a file.")
+    ],
     files: Annotated[
         list[Path] | None,
         typer.Argument(help="Transcripts, books, cards or recordings.", readable=False),
@@ -51,9 +52,20 @@ def build(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Extract the facts anew, keeping corrections.")
     ] = False,
+    cluster: Cluster = None,
+    gpu_layers: GpuLayers = None,
     json: Json = False,
 ) -> None:
     """Build a persona from files, add to one, or resume an interrupted build."""
+    if not files and Path(name).is_dir() and name.lower() not in Library().names():
+        settings = {"speaker": speaker, "recorded": recorded, "model": model, "rebuild": rebuild}
+        _build_folder(Path(name), cluster, settings, json)
+        return
+    if cluster or any(file.is_dir() for file in files or ()):
+        raise InputError(
+            "A folder, which --cluster needs, takes no NAME: run thinkpersona build FOLDER for a "
+            "persona a file. For one persona, give its NAME and its files."
+        )
     with console.progress() as report:
         persona = Library().build(
             name,
@@ -64,30 +76,44 @@ def build(
             rebuild=rebuild,
             on_progress=report,
         )
-    summary = _summary(persona)
+    summary = persona._summary()
     if json:
         console.as_json(summary)
     else:
-        console.out(_line(summary))
+        console.out(line(summary))
         console.note(f"Talk with {persona.narrator}: thinkpersona chat {_quoted(persona.name)}")
+
+
+def _build_folder(folder: Path, address: str | None, settings: dict[str, Any], json: bool) -> None:
+    from thinkpersona.fieldwork import folders
+
+    built, failed = [], []
+    for file, result in folders.build(Library(), folder, address, **settings):
+        if isinstance(result, ThinkPersonaError):
+            failed.append({"file": file.name, "error": str(result)})
+            console.note(f"Failed: {file.name}: {result}")
+        else:
+            built.append(result)
+            (console.note if json else console.out)(line(result))
+    if json:
+        console.as_json({"built": built, "failed": failed})
+    if failed:
+        raise RunError(
+            f"{len(failed)} files failed, and {len(built)} personas are built. "
+            "Mend those files and run the command again; what is built is kept."
+        )
 
 
 def list_personas(json: Json = False) -> None:
     """List the personas in the library."""
-    library = Library()
-    summaries: list[dict[str, Any]] = []
-    for name in library.names():
-        try:
-            if name == EXAMPLE and not library._is_complete(name):
-                summaries.append({"name": name, "note": "invented; built when first used"})
-            else:
-                summaries.append(_summary(library.open(name)))
-        except ThinkPersonaError as error:
-            summaries.append({"name": name, "note": str(error)})
+    summaries = Library()._summaries()
+    for summary in (summary for summary in summaries if "narrator" not in summary):
+        unbuilt = "invented; built when first used" if summary["name"] == EXAMPLE else "not built"
+        summary["note"] = summary.pop("error", unbuilt)
     if json:
         console.as_json(summaries)
     else:
-        console.out("\n".join(map(_line, summaries)))
+        console.out("\n".join(map(line, summaries)))
 
 
 def show(name: Name, json: Json = False) -> None:
@@ -99,7 +125,7 @@ def show(name: Name, json: Json = False) -> None:
         rows = [{field: getattr(fact, field) for field in _FACT_FIELDS} for fact in facts]
         console.as_json({"name": persona.name, "facts": rows})
         return
-    console.out(_line(_summary(persona)))
+    console.out(line(persona._summary()))
     _section("Sources", [source.name for source in persona._store.sources()])
     dated = sorted((fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
     _section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
@@ -121,11 +147,7 @@ def _section(title: str, lines: list[str]) -> None:
         console.out("\n  ".join([f"\n{title}", *lines]))
 
 
-def _summary(persona: Persona) -> dict[str, Any]:
-    return {"name": persona.name, "narrator": persona.narrator, **persona._store.counts()}
-
-
-def _line(summary: dict[str, Any]) -> str:
+def line(summary: dict[str, Any]) -> str:
     if "note" in summary:
         return "{name}: {note}".format(**summary)
     line = "{name}: {narrator}; sources: {sources}, passages: {passages}, facts: {facts}"

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from thinkpersona.app import console
-from thinkpersona.app.options import Model
+from thinkpersona.app.options import GpuLayers, Model
 from thinkpersona.errors import InputError
 from thinkpersona.library import Library
 
@@ -23,6 +23,7 @@ def serve(
         str, typer.Option(help="Any address but loopback needs a THINKPERSONA_TOKEN.")
     ] = "127.0.0.1",
     model: Model = None,
+    gpu_layers: GpuLayers = None,
     browser: Annotated[bool, typer.Option(help="Open the app in the browser.")] = True,
 ) -> None:
     """Start the app, and an OpenAI-compatible API, on this machine."""

@@ -47,7 +47,7 @@ def ask(
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
     record = _recorder(trace)
-    reply = _open(name, model).ask(
+    reply = opened(name, model).ask(
         question,
         mode=mode,
         as_of=as_of,
@@ -78,7 +78,7 @@ def chat(
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = _recorder(trace)
-    persona = _open(name, model)
+    persona = opened(name, model)
     ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
     ask = partial(ask, reasoning=reasoning, decoding=decoding)
     persona._agent(as_of=as_of, model=model, decoding=decoding)  # refuses bad options now
@@ -92,7 +92,7 @@ def chat(
     )
     console.note(_HELP)
     history: list[Reply] = []
-    while (message := _next_message()) not in ("/quit", "/exit"):
+    while (message := next_message()) not in ("/quit", "/exit"):
         if message.startswith("/"):
             _command(message, history)
         elif message:
@@ -110,12 +110,12 @@ def chat(
             history.append(reply)
 
 
-def _open(name: str, model: str | None) -> Persona:
+def opened(name: str, model: str | None) -> Persona:
     with console.progress() as report:
         return Library().open(name, model=model, on_progress=report)
 
 
-def _next_message() -> str:
+def next_message() -> str:
     try:
         message = input("\nYou: ").strip()
     except (EOFError, KeyboardInterrupt):

@@ -1,6 +1,5 @@
 """Does a persona answer what was said, and decline what wasn't?"""
 
-import hashlib
 import json
 import random
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from thinkpersona import forms, journal
 from thinkpersona.agent.reply import Reply
 from thinkpersona.chats import as_reply, as_turn
 from thinkpersona.evals import reports, scoring, systems
@@ -33,8 +33,8 @@ def run(
 ) -> dict[str, dict[str, Any]]:
     """Build each interview into a library under `out`, ask its questions, and write the reports."""
     systems.check(names)
-    labelled = {path: scoring.load(Labels, path) for path in scoring.label_files(data)}
-    library, journal = Library(out), Journal(out / "replies.jsonl")
+    labelled = {path: forms.whole(Labels, path) for path in scoring.label_files(data)}
+    library, kept = Library(out), Journal(out / "replies.jsonl")
     rows: dict[str, list[Row]] = {name: [] for name in names}
     recalled, facts = [], []
     for path, labels in labelled.items():
@@ -49,7 +49,7 @@ def run(
         found = persona._store.facts()
         facts += found
         recalled += [scoring.recalled(key, found) for key in labels.facts]
-        sitting = _Sitting(persona, labels.questions[::every], model, journal, progress)
+        sitting = _Sitting(persona, labels.questions[::every], model, kept, progress)
         for name in names:
             rows[name] += sitting.rows(name)
 
@@ -74,7 +74,7 @@ class _Sitting:
     persona: Persona
     questions: Sequence[Question]
     model: str | None
-    journal: Journal
+    kept: Journal
     progress: Progress
 
     def rows(self, name: str) -> list[Row]:
@@ -87,9 +87,8 @@ class _Sitting:
             # A persona keeps no state, so these replies are the conversation so far.
             others = islice(cycle([*fresh[n + 1 :], *fresh[:n]]), _LATE_TURNS)
             before = [as_reply(row["reply"]) for row in others]
-            which = f"{self.persona.name} {name} {self.model} {question}"
-            key = hashlib.sha256(which.encode()).hexdigest()[:16]
-            rows.append(self.journal.row(key, partial(self._ask, name, system, question, before)))
+            key = journal.key(self.persona.name, name, self.model, question)
+            rows.append(self.kept.row(key, partial(self._ask, name, system, question, before)))
             self.progress(f"{self.persona.name}: {name}", n + 1, len(self.questions))
         return rows
 

@@ -14,8 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
+from thinkpersona import forms
 from thinkpersona.evals import scoring
 from thinkpersona.graph import words
 from thinkpersona.graph_builder.indexing import Progress
@@ -93,7 +94,7 @@ def run(
     every: int = 1,
 ) -> dict[str, dict[str, Any]]:
     """`answers` limits how many questions are also answered, drawn at random with a fixed seed."""
-    samples = scoring.load(RootModel[list[_Sample]], path).root
+    samples = forms.whole(list[_Sample], path)
     journal = Journal(out / "rows.jsonl")
     keys = [(sample.sample_id, n) for sample in samples for n in range(len(sample.qa))]
     chosen = set(random.Random(0).sample(keys, len(keys))[:answers])

@@ -5,16 +5,14 @@ import re
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Fact, Span
-from thinkpersona.graph_builder import files
 
-Form = TypeVar("Form", bound=BaseModel)
 Outcome = Literal["right", "declined", "corrected", "missed", "wrong"]
 
 _MAX_REPLY_WORDS = 80
@@ -131,12 +129,3 @@ def label_files(data: Path) -> list[Path]:
     if not paths:
         raise InputError(f"{data} holds no labelled interviews. See docs/quality.md for the form.")
     return paths
-
-
-def load(form: type[Form], path: Path) -> Form:
-    try:
-        return form.model_validate_json(files.read_text(path).lstrip("\ufeff"))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path}: {where}: {fault['msg']}. See docs/quality.md.") from error

@@ -12,7 +12,7 @@ from thinkpersona.agent import finding
 from thinkpersona.agent.reader import Reading
 from thinkpersona.agent.reply import Reply
 from thinkpersona.errors import InputError
-from thinkpersona.gguf import chat, remote
+from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph import words
 from thinkpersona.graph.schema import Passage
@@ -25,6 +25,8 @@ PRODUCT, LATE = "product", "turn-50"
 NAMES = (
     PRODUCT,
     LATE,
+    "psy-cot",
+    "pdd",
     "no-graph",
     "no-reader",
     "no-adapter",
@@ -60,6 +62,11 @@ def system(name: str, persona: Persona, model: str | None) -> System | None:
     untuned = agent.model if model else _untuned()
     prompted = partial(_prompted, untuned, persona.narrator)
     match name:
+        case "psy-cot":
+            return replace(agent, reasoning="psy-cot").respond
+        case "pdd":
+            local = isinstance(agent.model, chat.ChatGGUF)
+            return replace(agent, decoding="pdd").respond if local else None
         case "no-graph":
             return replace(agent, finder=replace(agent.finder, search=plain)).respond
         case "no-reader":
@@ -67,8 +74,7 @@ def system(name: str, persona: Persona, model: str | None) -> System | None:
         case "no-adapter":
             return None if model else replace(agent, model=untuned).respond
         case "plain-retrieval":
-            top = replace(plain, limit=_WINDOWS)
-            return partial(prompted, lambda q: "\n".join(h.passage.window for h in top.recall(q)))
+            return plain_retrieval(persona, untuned)
         case "whole-transcript":
             text = "\n".join(source.text for source in persona._store.sources())
             fits = len(text.split()) <= _WORDS_THAT_FIT or not isinstance(untuned, chat.ChatGGUF)
@@ -77,6 +83,15 @@ def system(name: str, persona: Persona, model: str | None) -> System | None:
             summary = "\n".join(f"{fact.sentence}." for fact in profile(persona._store))
             return partial(prompted, lambda _: summary)
     return agent.respond
+
+
+def plain_retrieval(persona: Persona, model: BaseChatModel) -> System:
+    top = replace(persona._search(), use_graph=False, limit=_WINDOWS)
+
+    def windows(question: str) -> str:
+        return "\n".join(hit.passage.window for hit in top.recall(question))
+
+    return partial(_prompted, model, persona.narrator, windows)
 
 
 def _untuned() -> BaseChatModel:
@@ -102,10 +117,7 @@ def _prompted(
     messages = [Message("system", _PROMPT.format(narrator=narrator, record=record(query)))]
     for reply in history:
         messages += [Message("user", reply.question), Message("assistant", reply.text)]
-    limit = chat.limited(model, _REPLY_TOKENS)
-    with remote.explained():
-        said = model.invoke([*messages, Message("user", question)], **limit).text
-    text = said.rpartition("</think>")[2].strip()
+    text = chat.complete(model, [*messages, Message("user", question)], _REPLY_TOKENS)
     return Reply(
         question=question, text=text, verdict="unknown" if _DECLINES.search(text) else "stated"
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from thinkpersona import forms
 from thinkpersona.agent import calls
 from thinkpersona.evals import scoring
 from thinkpersona.graph.schema import Span
@@ -27,7 +28,7 @@ def run(traces: Sequence[dict[str, Any]], labels: Path | None) -> dict[str, Any]
     """Which tool was right, and what evidence there was to find, only labels can say."""
     known: dict[str, list[tuple[str, _Label, list[str]]]] = {}
     for path in scoring.label_files(labels) if labels else ():
-        read, text = scoring.load(_Labels, path), files.read_text(path.with_suffix(".txt"))
+        read, text = forms.whole(_Labels, path), files.read_text(path.with_suffix(".txt"))
         for label in (*read.qra, *read.questions):
             gold = [span.of(text) for span in label.spans]
             known.setdefault(label.question, []).append((path.stem, label, gold))

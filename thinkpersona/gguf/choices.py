@@ -1,4 +1,4 @@
-"""A model's choice among lettered options, as probabilities."""
+"""A model's choice among lettered options, and its rating on a scale."""
 
 import re
 from collections.abc import Sequence
@@ -9,13 +9,14 @@ from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.errors import RunError
 from thinkpersona.gguf import remote
-from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.gguf.chat import ChatGGUF, complete
 from thinkpersona.gguf.generation import Generation, log_softmax
 from thinkpersona.gguf.template import Message
 
 MAX_OPTIONS = len(ascii_uppercase)
 _PREFILL = "The answer is"
 _LETTER = re.compile(r"^\W*([A-Z])(?=[.):*]|\s*$)|(?i:answer|option|choice)\W*(?:is\W*)?([A-Z])\b")
+_RATING = re.compile(r"\W*(?:[A-Za-z][^\d\n]{0,40}?)?(\d+)(?!\d|\.\d| ?(?:-|to) ?\d)")
 _UNLISTED = -20.0  # the log-probability of a letter that a server's top twenty leave out
 
 
@@ -44,6 +45,14 @@ def weigh(model: BaseChatModel, prompt: Sequence[Message], options: Sequence[str
     if not votes:
         raise RunError("The model never replied with an option's letter. Try another --model.")
     return [votes.count(n) / len(votes) for n in range(len(options))]
+
+
+def rating(judge: BaseChatModel, prompt: str, low: int, high: int) -> tuple[int | None, str]:
+    """With the reply. None if that doesn't open with one whole number in the range."""
+    asked = Message("user", f"{prompt}\nReply with one number from {low} to {high}.")
+    text = complete(judge, [asked], 4, "Rating:")
+    match = _RATING.match(text)
+    return int(match[1]) if match and low <= int(match[1]) <= high else None, text
 
 
 def _local(model: ChatGGUF, messages: Sequence[Message], letters: str) -> list[float]:

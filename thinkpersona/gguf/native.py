@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import re
+import time
 import weakref
 from collections import deque
 from collections.abc import Sequence
@@ -99,6 +100,8 @@ def _warn_of_no_gpu() -> None:
 class Model:
     """A GGUF file's weights and one context over them. Not safe across threads."""
 
+    seconds = 0.0  # that all models have computed for
+
     def __init__(self, path: Path, *, gpu_layers: int | None = None, **settings: Any) -> None:
         """`settings` are fields of `llama_context_params`."""
         if not path.is_file():
@@ -160,10 +163,13 @@ class Model:
             batch.seq_id[index][0] = entry.sequence
             batch.logits[index] = entry.output
         _recent.clear()
+        start = time.perf_counter()
         if (llama_cpp.llama_encode if encode else llama_cpp.llama_decode)(self.context, batch):
             raise RunError(
                 f"llama.cpp failed on {self.path.name} ({last_error()}). Free memory and try again."
             )
+        llama_cpp.llama_synchronize(self.context)  # A GPU is still at work when the call returns.
+        Model.seconds += time.perf_counter() - start
 
     def tokenize(self, text: str, special: bool) -> list[int]:
         data = text.encode(errors="replace")

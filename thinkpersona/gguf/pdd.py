@@ -26,12 +26,14 @@ _VANISHES = 1e-6
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    k: int = Field(2, ge=1, le=8)
+    k: int = Field(default=2, ge=1, le=8)
     beta: PositiveFloat = 1.0
-    attributes: int = Field(4, ge=1, le=32)  # how many are weighed
+    attributes: int = Field(default=4, ge=1, le=32)  # how many are weighed
     # Two options of ours, since importances grow with the draft's length.
     unit: bool = False  # scale them to a norm of 1
-    cutoff: float = Field(0.0, ge=0, le=1)  # bar tokens below this share of the likeliest one's
+    cutoff: float = Field(
+        default=0.0, ge=0, le=1
+    )  # bar tokens below this share of the likeliest one's
 
 
 def parse(decoding: str) -> Settings | None:

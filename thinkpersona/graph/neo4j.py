@@ -63,6 +63,14 @@ _ADD_FACTS = (
     "MERGE (f:Fact {persona: $persona, id: row.id}) ON CREATE SET f += row "
     f"MERGE (n)-[:STATES]->(f) {_labelled('f', KINDS)} }} "
 )
+_COUNTED = {
+    "sources": "Source {persona: name}",
+    "passages": "Passage {persona: name}",
+    "facts": "Fact {persona: name}",
+    "pending": "Passage {persona: name, state: 'pending'}",
+    "failed": "Passage {persona: name, state: 'failed'}",
+}
+_COUNTS = "{" + ", ".join(f"{key}: COUNT {{ (:{node}) }}" for key, node in _COUNTED.items()) + "}"
 
 
 class Server:
@@ -77,6 +85,25 @@ class Server:
     def names(self) -> list[str]:
         rows = self._bolt.query("MATCH (p:Persona) WHERE p.format > 0 RETURN p.persona AS name")
         return [row["name"] for row in rows]
+
+    def has(self, name: str) -> bool:
+        cypher = "MATCH (p:Persona {persona: $persona}) WHERE p.format > 0 RETURN 1"
+        return bool(self._bolt.query(cypher, persona=name))
+
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        rows = self._bolt.query(
+            "MATCH (p:Persona) WHERE p.format > 0 WITH p, p.persona AS name "
+            f"RETURN name, p.corrections AS corrections, {_COUNTS} AS counts, "
+            "COLLECT { MATCH (p)-[:TOLD]->(s) RETURN s.narrator ORDER BY s.number }[0] AS narrator"
+        )
+        return {
+            row["name"]: store.summary(
+                row["narrator"],
+                store.read_corrections(row["corrections"]),
+                {key: row["counts"][key] for key in _COUNTED},
+            )
+            for row in rows
+        }
 
     def open(self, name: str) -> "Neo4jStore":
         return Neo4jStore(self._bolt, name)
@@ -205,14 +232,8 @@ class Neo4jStore:
         return store.read_corrections(self._get("corrections"))
 
     def counts(self) -> dict[str, int]:
-        (row,) = self._run(
-            "RETURN COUNT { (:Source {persona: $persona}) } AS sources, "
-            "COUNT { (:Passage {persona: $persona}) } AS passages, "
-            "COUNT { (:Fact {persona: $persona}) } AS facts, "
-            "COUNT { (:Passage {persona: $persona, state: 'pending'}) } AS pending, "
-            "COUNT { (:Passage {persona: $persona, state: 'failed'}) } AS failed"
-        )
-        return row
+        (row,) = self._run(f"WITH $persona AS name RETURN {_COUNTS} AS counts")
+        return {key: row["counts"][key] for key in _COUNTED}
 
     def sources(self) -> list[Source]:
         columns = ", ".join(f"s.{key} AS {key}" for key in Source.__dataclass_fields__)

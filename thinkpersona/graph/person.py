@@ -109,3 +109,10 @@ def premise(narrator: str, evidence: Sequence[Citation], before: Sequence[Citati
         said.append(text)
         question = ""
     return " ".join(said)
+
+
+def second_person(statement: str) -> str:
+    """ "I was with my son" becomes "you were with your son"."""
+    swaps = {"I was": "you were", "I am": "you are", "I": "you", "me": "you", "my": "your"}
+    swaps |= {"My": "your", "mine": "yours", "myself": "yourself", "our": "your"}
+    return re.sub(rf"(?<!War )\b(?:{'|'.join(swaps)})\b", lambda m: swaps[m.group()], statement)

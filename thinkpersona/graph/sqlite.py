@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,19 @@ class Folder:
 
     def names(self) -> list[str]:
         return [path.stem for path in self.home.glob("personas/*.sqlite")]
+
+    def has(self, name: str) -> bool:
+        return self._path(name).exists()
+
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        found = {}
+        for name in self.names():
+            try:
+                with closing(SqliteStore(self._path(name))) as one:
+                    found[name] = store.summary(one.narrator, one.corrections(), one.counts())
+            except RunError as error:
+                found[name] = {"error": str(error)}
+        return found
 
     def open(self, name: str) -> "SqliteStore":
         try:

@@ -20,6 +20,7 @@ from thinkpersona.graph.schema import (
     Source,
     Span,
 )
+from thinkpersona.graph.spelling import Spelling
 
 Vector = NDArray[np.float32]
 Table = Literal["passages", "facts"]
@@ -130,10 +131,22 @@ class Shelf(Protocol):
 
     def names(self) -> list[str]: ...
 
+    def has(self, name: str) -> bool: ...
+
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        """Each persona's `summary`, or the `error` that keeps it from being read."""
+
     def open(self, name: str) -> Store:
         """Makes an empty store if there is none."""
 
     def delete(self, name: str) -> None: ...
+
+
+def summary(
+    narrator: str | None, corrections: Sequence[Correction], counts: Mapping[str, int]
+) -> dict[str, Any]:
+    """Empty if the first source never arrived."""
+    return {"narrator": Spelling(corrections).meant(narrator), **counts} if narrator else {}
 
 
 def check_embedder(store: Store, embedder: str) -> None:

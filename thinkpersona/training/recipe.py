@@ -23,14 +23,14 @@ FOLDER = Path(__file__).with_name("recipes")
 class Rapo(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    group: int = Field(8, ge=2)  # replies to each question
+    group: int = Field(default=8, ge=2)  # replies to each question
     questions: PositiveInt = 1  # a step, on each device
     reply_tokens: PositiveInt = 96
     temperature: PositiveFloat = 0.8
     kl: NonNegativeFloat = 0.04
     nats: PositiveFloat = 2.0
     amplify: NonNegativeFloat = 0.5
-    attenuate: float = Field(0.5, ge=0, le=1)
+    attenuate: float = Field(default=0.5, ge=0, le=1)
 
 
 class Recipe(BaseModel):

@@ -7,11 +7,10 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from thinkpersona.app.server.desk import MODELS, AtDesk
-from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import indexing, reading
 from thinkpersona.graph_builder.formats import audio
 from thinkpersona.library import EXAMPLE, plain_name
-from thinkpersona.persona import Persona
 
 router = APIRouter(prefix="/api")
 
@@ -31,19 +30,17 @@ class _Settings(BaseModel):
 
 @router.get("/library")
 def overview(desk: AtDesk) -> dict[str, Any]:
-    library, rows = desk.library, []
-    stored = library._shelf.names()
-    for name in sorted({*library.names(), *desk.jobs.known()} - {MODELS}):
-        row: dict[str, Any] = {"name": name, "invented": name == EXAMPLE}
-        try:
-            if name in stored and (store := library._shelf.open(name)).narrator:
-                row |= {
-                    "narrator": Persona(name, store, library._models).narrator,
-                    **store.counts(),
-                }
-        except ThinkPersonaError as error:
-            row["error"] = str(error)
-        rows.append(row | {"job": desk.jobs.status(name)})
+    library = desk.library
+    stored = {summary["name"]: summary for summary in library._summaries()}
+    rows = [
+        {
+            **stored.get(name, {}),
+            "name": name,
+            "invented": name == EXAMPLE,
+            "job": desk.jobs.status(name),
+        }
+        for name in sorted({*stored, *desk.jobs.known()} - {MODELS})
+    ]
     return {
         "personas": rows,
         "model": desk.model,

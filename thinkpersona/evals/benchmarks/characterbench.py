@@ -47,7 +47,7 @@ class Case(NamedTuple):
     range: tuple[int, int]
 
 
-def read(path: Path, *, english: bool) -> list[Item]:
+def read(path: Path, english: bool) -> list[Item]:
     """`path` is one subset's file, or a folder of them."""
     items = []
     for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:

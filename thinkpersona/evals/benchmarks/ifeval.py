@@ -67,9 +67,9 @@ def _checker() -> tuple[Any, object]:
             "Sentences are counted without NLTK's list of abbreviations. "
             "For the official count, run: python -m nltk.downloader punkt_tab"
         )
-        (folder := Path(scratch.name, "tokenizers/punkt_tab/english")).mkdir(parents=True)
-        punkt.save_punkt_params(punkt.PunktParameters(), str(folder))
         nltk.data.path.append(scratch.name)
+        (folder := Path(scratch.name, "tokenizers/punkt_tab/english")).mkdir(0o700, parents=True)
+        punkt.save_punkt_params(punkt.PunktParameters(), str(folder))
     from lm_eval.tasks.ifeval import utils
 
     return utils, scratch

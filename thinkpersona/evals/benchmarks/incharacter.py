@@ -99,7 +99,9 @@ def play(item: Item, cast: Cast) -> Row:
     probe: Probe = item.data
     (low, high), asked = probe.range, probe.question
     reply = cast.reply([Message("system", probe.role), Message("user", asked.rewritten_en)])
-    names = {part for alias in (probe.character, *probe.aliases) for part in (alias, *alias.split())}
+    names = {
+        part for alias in (probe.character, *probe.aliases) for part in (alias, *alias.split())
+    }
     mask = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     masked = re.sub(rf"\b(?:{mask})\b", "<the participant>", reply)
     option, ruling = cast.rating(

@@ -22,7 +22,7 @@ def scores(reply: str, references: Sequence[str]) -> dict[str, float]:
     words = "zh" if _CHINESE.search("".join(references)) else "13a"
 
     def bleu(tokenize: str) -> float:
-        return sacrebleu.sentence_bleu(reply, list(references), tokenize=tokenize).score / 100
+        return float(sacrebleu.sentence_bleu(reply, references, tokenize=tokenize).score) / 100
 
     return {
         "rouge_l": float(scorer.score_multi(references, reply)["rougeL"].fmeasure),

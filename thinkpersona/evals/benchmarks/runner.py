@@ -10,20 +10,30 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona import journal
-from thinkpersona.gguf import chat
+from thinkpersona.gguf import chat, choices
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.journal import Journal, Row
 
 Figures = dict[str, float]
+Name = Literal[
+    "rolebench",
+    "incharacter",
+    "consistency",
+    "ifeval",
+    "coser",
+    "characterbench",
+    "charactereval",
+    "decisions",
+]
+NAMES: tuple[Name, ...] = get_args(Name)
 VERSION = 1
 _RESAMPLES = 1000
-_RATING = re.compile(r"\W*(?:[A-Za-z][^\d\n]{0,40}?)?(\d+)(?!\d|\.\d| ?(?:-|to) ?\d)")
 
 
 class Item(NamedTuple):
@@ -36,6 +46,7 @@ class Cast:
     model: BaseChatModel
     judge: BaseChatModel | None = None
     tokens: int  # at most, in a local model's reply
+    out: Path
     options: dict[str, Any] = field(default_factory=dict)
 
     def reply(self, messages: Sequence[Message]) -> str:
@@ -45,10 +56,7 @@ class Cast:
         return chat.complete(self.judge or self.model, [Message("user", prompt)], tokens, prefill)
 
     def rating(self, prompt: str, low: int, high: int) -> tuple[int | None, str]:
-        """None if the judge's reply doesn't open with one whole number in the range."""
-        text = self.ruling(f"{prompt}\nReply with one number from {low} to {high}.", 3, "Rating:")
-        match = _RATING.match(text)
-        return int(match[1]) if match and low <= int(match[1]) <= high else None, text
+        return choices.rating(self.judge or self.model, prompt, low, high)
 
 
 def module(name: str) -> Any:
@@ -69,7 +77,6 @@ def run(
     name: str,
     items: Sequence[Item],
     cast: Cast,
-    out: Path,
     progress: Progress,
     *,
     limit: int | None = None,
@@ -81,7 +88,7 @@ def run(
     model, judge = chat.identity(cast.model), cast.judge and chat.identity(cast.judge)
     temperature = getattr(cast.model, "temperature", None)
     settings = {"tokens": cast.tokens, "temperature": temperature, "seed": seed, **cast.options}
-    kept = Journal(out / f"{name}.jsonl")
+    kept = Journal(cast.out / f"{name}.jsonl")
 
     def played(item: Item) -> Row:
         key = journal.key(item.data, model, judge, settings)
@@ -111,14 +118,12 @@ def run(
             for figure, value in benchmark.figures(rows).items()
         },
     }
-    file = out / f"{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', result['label'])}.json"
+    file = cast.out / f"{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', result['label'])}.json"
     file.write_text(json.dumps(result | {"rows": rows}, indent=1) + "\n", encoding="utf-8")
     return result
 
 
-def intervals(
-    figures: Callable[[list[int]], Figures], size: int
-) -> dict[str, tuple[float, float]]:
+def intervals(figures: Callable[[list[int]], Figures], size: int) -> dict[str, tuple[float, float]]:
     """95% intervals, by the percentile bootstrap over the items. One item has none."""
     rng, draws = random.Random(0), defaultdict(list)
     for _ in range(_RESAMPLES if size > 1 else 0):

@@ -1,0 +1,1 @@
+"""Work with people and with many personas: interviews, surveys, and folders of files."""

@@ -1,0 +1,66 @@
+"""A folder of files to a persona each."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from thinkpersona import cluster
+from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.graph_builder import files
+from thinkpersona.library import Library, plain_name
+
+_NAME_SIZE = 64
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """A file for a worker, which may not see our disk. Its bytes are read as it is sent."""
+
+    path: Path
+    data: bytes | InputError | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        try:
+            return _Parcel, (self.path, files.read_bytes(self.path))
+        except InputError as error:
+            return _Parcel, (self.path, error)
+
+
+def build(
+    library: Library, folder: Path, address: str | None, **settings: Any
+) -> Iterator[tuple[Path, dict[str, Any] | ThinkPersonaError]]:
+    """Each file with its persona's counts, or why it failed. `settings` go to `Library.build`."""
+    found = sorted(path for path in folder.glob("[!.]*") if path.is_file())
+    if not found:
+        raise InputError(f"{folder} holds no files. Give a folder with a file for each person.")
+    owners: dict[str, Path] = {}
+    # Of files with one name, such as a transcript and its labels, the text is the likeliest source.
+    for path in sorted(found, key=lambda path: path.suffix != ".txt"):
+        if (owner := owners.setdefault(name_of(path), path)) != path:
+            yield path, InputError(f"Its persona's name is taken by {owner.name}. Rename it.")
+    parcels = [_Parcel(path) for path in sorted(owners.values())]
+    work = partial(_build, library, settings)
+    for parcel, result in cluster.spread(work, parcels, address, shared=library._shared):
+        yield parcel.path, result
+
+
+def name_of(path: Path) -> str:
+    name = re.sub(r"[^\w .-]+", "-", path.stem)[:_NAME_SIZE].strip(" ._-")
+    return plain_name(name or "unnamed")
+
+
+def _build(library: Library, settings: dict[str, Any], parcel: _Parcel) -> dict[str, Any]:
+    if isinstance(parcel.data, InputError):
+        raise parcel.data
+    with tempfile.TemporaryDirectory() as scratch:
+        path = parcel.path
+        if parcel.data is not None:
+            (path := Path(scratch, path.name)).write_bytes(parcel.data)
+        try:
+            return library.build(name_of(path), [path], **settings)._summary()
+        except ThinkPersonaError as error:
+            raise type(error)(str(error).replace(str(path), str(parcel.path))) from None

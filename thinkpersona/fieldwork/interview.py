@@ -1,0 +1,75 @@
+"""An interview with a living person. Each answer is on disk before the next question is asked."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from thinkpersona.agent import leads
+from thinkpersona.agent.interviewer import Interviewer
+from thinkpersona.agent.leads import Lead
+from thinkpersona.agent.prompts import Exchange
+from thinkpersona.graph import words
+from thinkpersona.graph_builder.indexing import Progress
+from thinkpersona.library import Library, plain_name
+from thinkpersona.persona import Persona
+
+_WORTH_FOLLOWING = 12  # words
+_ASKER = "Interviewer"
+
+
+@dataclass
+class Sitting:
+    library: Library
+    name: str
+    narrator: str
+    model: str | None = None
+    _earlier: Exchange | None = None
+
+    def __post_init__(self) -> None:
+        self._folder = self.library._chats(self.name).folder
+        self._file = self._folder / f"interview-{datetime.now():%Y-%m-%d-%H%M%S}.csv"
+
+    def questions(self) -> Iterator[str]:
+        """On the graph's gaps. An answer with something in it earns one follow-up."""
+        interviewer = Interviewer(self.library._models().choose(self.model), self.narrator)
+        asked: list[str] = []
+        for lead in self._leads():
+            for each in (lead, leads.FOLLOW_UP):
+                asked.append(interviewer.ask(each, self._earlier, asked))
+                self._earlier = None
+                yield asked[-1]
+                if not self._earlier or len(self._earlier.answer.split()) < _WORTH_FOLLOWING:
+                    break
+
+    def keep(self, question: str, answer: str) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._earlier = Exchange(question, words.one_line(answer))
+        header = [("speaker", "text")] * (not self._file.exists())
+        with self._file.open("a", encoding="utf-8", errors="replace", newline="") as file:
+            turns = [(_ASKER, question), (self.narrator, self._earlier.answer)]
+            csv.writer(file).writerows([*header, *turns])
+
+    def finish(self, progress: Progress) -> Persona | None:
+        """Add the answers to the graph, with any that an interrupted sitting left."""
+        drafts = self.drafts()
+        if not drafts:
+            return None
+        year = datetime.now().year
+        self.library._index(self.name, drafts, self.narrator, year, progress).close()
+        for draft in drafts:  # The graph has the text now, and forgetting must find no copy.
+            draft.unlink()
+        return self.library.build(self.name, [], on_progress=progress)
+
+    def drafts(self) -> list[Path]:
+        return sorted(self._folder.glob("interview-*.csv"))
+
+    def _leads(self) -> list[Lead]:
+        if not self.library._shelf.has(plain_name(self.name)):
+            return leads.untold(None)
+        with closing(self.library._existing(self.name)) as store:
+            both = zip_longest(leads.untold(store), leads.loose_ends(store))
+            return list(filter(None, chain(*both))) or [leads.OPENING]

@@ -1,0 +1,184 @@
+"""The same questions to many personas."""
+
+import csv
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from thinkpersona import cluster, forms, journal
+from thinkpersona.agent.charmap import Dilemma
+from thinkpersona.agent.verdicts import Mode
+from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.gguf import chat
+from thinkpersona.graph import person, words
+from thinkpersona.graph.schema import Citation
+from thinkpersona.graph_builder import files
+from thinkpersona.graph_builder.indexing import Progress
+from thinkpersona.journal import Journal, Row
+from thinkpersona.library import Library
+from thinkpersona.persona import Persona
+
+COLUMNS = "persona id question type repeat answer score probability verdict evidence error".split()
+_LIKERT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
+_TEMPERATURE = 0.7
+_BEARS_ON = 0.25  # the likeness of a memory to the question
+
+
+class Question(BaseModel):
+    id: str | int = ""
+    question: str = Field(pattern=r"\S")
+    type: Literal["open", "choice", "likert"] | None = None
+    options: list[str] = []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    mode: Mode = "infer"
+    model: str | None = None
+    repeats: int = 1
+    seed: int = 0
+
+
+class Ask(NamedTuple):
+    persona: str
+    question: Question
+    facts: int  # so that a persona that has grown is asked anew
+
+
+def read(path: Path) -> list[Question]:
+    """JSON, JSONL or CSV with `question`, `type` and `options`; or an open question a line."""
+    if path.suffix.lower() in (".json", ".jsonl"):
+        given = forms.values(path)
+    else:
+        lines = files.read_text(path).lstrip("\ufeff").splitlines(keepends=True)
+        given = [(f"{path}, line {n}", text) for n, text in enumerate(lines, 1) if text.strip()]
+        if path.suffix.lower() == ".csv":
+            table = csv.DictReader(lines)
+            cells = ({k.strip().lower(): v.strip() for k, v in r.items() if k and v} for r in table)
+            given = [(f"{path}, line {table.line_num}", row) for row in cells if row]
+    questions = []
+    for number, (where, value) in enumerate(given, 1):
+        value = {"question": value.strip()} if isinstance(value, str) else value
+        if isinstance(value, dict) and isinstance(value.get("options"), str):
+            value["options"] = [option.strip() for option in value["options"].split("|")]
+        asked = forms.checked(Question, value, where)
+        asked.id = number if asked.id == "" else asked.id
+        asked.type = asked.type or ("choice" if asked.options else "open")
+        asked.options = asked.options or list(_LIKERT) * (asked.type == "likert")
+        try:
+            if asked.type != "open":
+                Dilemma(character="", scenario=asked.question, options=tuple(asked.options))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        questions.append(asked)
+    if not questions:
+        raise InputError(f"{path} holds no question. Write one a line.")
+    return questions
+
+
+def run(
+    library: Library,
+    names: Sequence[str],
+    questions: Sequence[Question],
+    settings: Settings,
+    out: Path,
+    progress: Progress,
+    address: str | None = None,
+) -> list[Row]:
+    """Write the CSV. A row that failed stays in it, marked, and the next run tries it again."""
+    asks = [
+        Ask(name, question, facts)
+        for name in library._among(names)
+        for facts in [_size(library, name, progress)]
+        for question in questions
+    ]
+    kept, failed = Journal(out.with_name(f"{out.name}.journal")), {}
+    due = [ask for ask in asks if not kept.get(journal.key(ask, settings))]
+    results = cluster.spread(
+        partial(_answers, library, settings), due, address, shared=library._shared
+    )
+    for done, (ask, result) in enumerate(results, len(asks) - len(due) + 1):
+        if isinstance(result, ThinkPersonaError):
+            marked = {"verdict": "failed", "error": str(result)}
+            failed[journal.key(ask, settings)] = {"answers": [marked] * settings.repeats}
+        else:
+            kept.put(journal.key(ask, settings), {"answers": result})
+        progress("Asking", done, len(asks))
+    rows = [
+        {
+            "persona": ask.persona,
+            **ask.question.model_dump(exclude={"options"}),
+            "repeat": n,
+            **answer,
+        }
+        for ask in asks
+        for key in [journal.key(ask, settings)]
+        for n, answer in enumerate((kept.get(key) or failed[key])["answers"], 1)
+    ]
+    # The mark at its start tells Excel that it is UTF-8.
+    with out.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        table = csv.writer(file, quoting=csv.QUOTE_ALL)
+        table.writerows([COLUMNS, *([_cell(row.get(c, "")) for c in COLUMNS] for row in rows)])
+    return rows
+
+
+def _size(library: Library, name: str, progress: Progress) -> int:
+    try:
+        return int(library.open(name, on_progress=progress)._summary()["facts"])
+    except ThinkPersonaError:  # Its rows will say why.
+        return -1
+
+
+def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
+    """Once, the likeliest answer is given. Repeats are drawn, each with a seed of its own."""
+    persona, asked = library.open(ask.persona), ask.question
+    model = library._models().choose(settings.model)
+    rng = random.Random(f"{settings.seed} {ask.persona} {asked.question}")
+    if asked.type == "open":
+        rows = []
+        for _ in range(settings.repeats):
+            drawn = chat.sampling(model, _TEMPERATURE, rng.getrandbits(31))
+            speaker = drawn if settings.repeats > 1 else model
+            reply = persona.ask(asked.question, mode=settings.mode, model=speaker)
+            rows.append(_row(reply.text, reply.verdict, reply.citations))
+        return rows
+    scenario = asked.question
+    if asked.type == "likert":
+        scenario = f"{persona.narrator} is asked to rate this: {scenario}"
+    decision = persona.decide(scenario, asked.options, model=model)
+    memories = _bearing(persona, asked, decision.memories)
+    if settings.mode == "strict" or not (memories or settings.mode == "improvise"):
+        return [_row("", "unknown", [])] * settings.repeats
+    odds = decision.probabilities
+    choices = rng.choices(list(odds), list(odds.values()), k=settings.repeats)
+    return [
+        _row(choice, "inferred" if memories else "improvised", memories)
+        | {"probability": round(odds[choice], 3)}
+        | ({"score": asked.options.index(choice) + 1} if asked.type == "likert" else {})
+        for choice in (choices if settings.repeats > 1 else [decision.choice])
+    ]
+
+
+def _bearing(persona: Persona, asked: Question, memories: Sequence[Citation]) -> list[Citation]:
+    """A search always finds something. A choice is only inferred from what is about it."""
+    embed = persona._models().embed
+    about = " ".join([asked.question, *(asked.options if asked.type == "choice" else ())])
+    vector = embed(person.first_person(about))
+    return [m for m in memories if float((vector * embed(m.quote)).sum()) >= _BEARS_ON]
+
+
+def _row(answer: str, verdict: str, cited: Sequence[Citation]) -> Row:
+    quotes = (f"{c.source} {c.start}-{c.end}: “{words.one_line(c.quote)}”" for c in cited)
+    return {"answer": answer, "verdict": verdict, "evidence": " | ".join(quotes)}
+
+
+def _cell(value: object) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    text = words.one_line(str(value))
+    return f"'{text}" if re.match(r"[=+\-@＝＋－＠]", text) else text
