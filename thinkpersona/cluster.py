@@ -31,6 +31,8 @@ def spread(
         return
     extras.require("cluster")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if address == "local":  # Despite its name, this is Ray's switch for keeping to loopback.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
 
     ours = not ray.is_initialized()

@@ -69,7 +69,7 @@ def test_a_bad_file_gets_one_line(run, write, tmp_path, content, cause, home):
         (["ask", "nobody", "Who?"], "thinkpersona build nobody FILE"),
         (["show", "../escape"], "letters, digits"),
         (["build", "example", "x.txt"], "another name"),
-        (["build", "rosa", "."], "Give a text file"),
+        (["build", "rosa", "."], "build FOLDER"),
         (["ask", "rosa", "Who?", "--model", "missing.gguf"], "path of a GGUF"),
         (["ask", "rosa", "Who?", "--trace", "no/such/folder/t"], "another --trace"),
         (["convert", "./nowhere", "--out", "x.gguf"], "Check the path"),

@@ -41,6 +41,7 @@ def test_two_files_never_share_a_persona(library, folder, write):
 
 
 def test_on_two_workers_of_which_one_is_killed(folder, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only
     import ray
 
     def extract(prompt):
@@ -61,6 +62,7 @@ def test_on_two_workers_of_which_one_is_killed(folder, home, tmp_path, monkeypat
     library = ScriptedLibrary(home, ScriptedVoice(replies={"facts": extract}))
     ray.init("local", num_cpus=2, num_gpus=0, include_dashboard=False, _node_ip_address="127.0.0.1")
     try:
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
         results = list(folders.build(library, folder, "auto"))
         asked, out = (
             [survey.Question(question="Where did you grow up?", type="open")],
