@@ -4,8 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from thinkpersona import forms
 from thinkpersona.agent import questions
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.verdicts import Verdict
@@ -80,13 +81,9 @@ def load(folder: Path) -> list[Interview]:
 
 
 def _interview(path: Path) -> Interview:
+    labels = forms.whole(_Labels, path)
     try:
-        labels = _Labels.model_validate_json(path.read_bytes())
         text = path.with_suffix(".txt").read_text(encoding="utf-8")
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path}: {where}: {fault['msg']}. See docs/training.md.") from error
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path} needs a UTF-8 .txt of the same name beside it.") from error
     read = speakers.unified(plain.read(text))

@@ -14,7 +14,7 @@ from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.server.desk import AtDesk
 from thinkpersona.app.server.faults import described
 from thinkpersona.chats import Turn, as_reply, as_turn
-from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.gguf.chat import sampling
 
 router = APIRouter(prefix="/api/personas/{name}/chats")
 
@@ -50,8 +50,8 @@ async def ask(
     def prepare() -> tuple[Any, ...]:
         persona = desk.persona(name)
         model = persona._models().choose(desk.model)
-        if asked.again > 0 and isinstance(model, ChatGGUF):
-            model = model.model_copy(update={"temperature": _AGAIN, "seed": asked.again})
+        if asked.again > 0:
+            model = sampling(model, _AGAIN, asked.again)
         agent = persona._agent(mode=asked.mode, as_of=asked.as_of or None, model=model)
         history = list(map(as_reply, chats.turns(chat)))
         return agent, asked.question, history[:-1] if asked.again else history

@@ -117,7 +117,7 @@ class Desk:
 
     def is_indexed(self, name: str) -> bool:
         shelf = self.library._shelf
-        return plain_name(name) in shelf.names() and bool(shelf.open(plain_name(name)).narrator)
+        return shelf.has(plain_name(name)) and bool(shelf.open(plain_name(name)).narrator)
 
     def _saved_model(self) -> str | None:
         try:
