@@ -12,7 +12,7 @@ serve: .venv/.plain
 	@$(BIN)/thinkpersona serve
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Needs Java 17 and Maven. The tests start the server on loopback, and stop it.
 test-neo4j: .venv/.dev .venv/neo4j.classpath

@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 
 import pytest
@@ -8,6 +9,10 @@ from tests.scripted import INTERVIEW, ScriptedLibrary, ScriptedVoice
 from tests.scripted import models as scripted_models
 from thinkpersona import models
 from thinkpersona.app.cli import main
+
+if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):  # They share the cores out.
+    cores = str(max((os.cpu_count() or 1) // int(workers), 1))
+    os.environ.update(THINKPERSONA_THREADS=cores, OMP_NUM_THREADS=cores)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")

@@ -42,6 +42,7 @@ def test_two_files_never_share_a_persona(library, folder, write):
 
 def test_on_two_workers_of_which_one_is_killed(folder, home, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or other tests would starve the workers
     import ray
 
     def extract(prompt):
