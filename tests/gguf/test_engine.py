@@ -73,6 +73,13 @@ def test_sampling_follows_the_seed(tiny_gguf):
     assert one == same != other
 
 
+@pytest.mark.parametrize("steer", [None, lambda logits, _: logits[0]])
+def test_a_barred_opening_gives_way_to_the_next_best(tiny_gguf, steer):
+    engine = Engine(tiny_gguf)
+    second, best = generate(engine, [5]).logits[0].argsort()[-2:]
+    assert generate(engine, [5], never_first=[best], steer=steer).tokens[0] == second
+
+
 def test_a_prompt_that_does_not_fit(tiny_gguf):
     with pytest.raises(InputError, match="context of 256"):
         generate(Engine(tiny_gguf, context=256), [5] * 255)

@@ -69,8 +69,10 @@ class Voice:
         prompt = instructions.speak(self.narrator, question, finding, improvised)
         return self._stream(psy_cot.noted(prompt, steps) if steps else prompt, question)
 
-    def _stream(self, prompt: list[Message], question: str, prefill: str = "") -> Iterator[str]:
-        arguments = chat.limited(self.model, _SPEECH_TOKENS, prefill)
+    def _stream(
+        self, prompt: list[Message], question: str, prefill: str = "", **more: str
+    ) -> Iterator[str]:
+        arguments = chat.limited(self.model, _SPEECH_TOKENS, prefill) | more
         attributes = self.steering.attributes(question) if self.steering else []
         if self.steering:
             ablated = steering.ablated(prompt, attributes)
@@ -112,7 +114,8 @@ class Compact(Voice):
         else:
             yield "<think>"
             thinking = True
-            for piece in self._stream(prompt, question):
+            # A small tune slips into Psy-CoT unasked, and would then speak its later steps.
+            for piece in self._stream(prompt, question, never_first=psy_cot.write([])):
                 yield piece.replace("\n", "</think>", 1) if thinking else piece
                 thinking = thinking and "\n" not in piece
 

@@ -113,7 +113,8 @@ class ChatGGUF(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
-        """Our own arguments: `prefill` starts the reply, and `pdd` with `ablated` steers it."""
+        """Our own arguments: `prefill` starts the reply, `never_first` is a word that may not,
+        and `pdd` with `ablated` steers it."""
         from thinkpersona.gguf import pdd
         from thinkpersona.gguf.generation import Generation
         from thinkpersona.gguf.grammar import Grammar
@@ -125,6 +126,7 @@ class ChatGGUF(BaseChatModel):
         job = Generation(
             prompt=renderer.prompt(tool_calls.conversation(messages, tools), prefill),
             draft=True,
+            never_first=engine.model.tokenize(kwargs.get("never_first", ""), False)[:1],
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),

@@ -189,7 +189,7 @@ class Engine:
                 self._steer(job)
                 continue
             for offset, guess in enumerate([*ahead, None]):
-                job.extend(self._logits(index + offset), self._ends)
+                job.extend(job.allowed(self._logits(index + offset)), self._ends)
                 if job.finish or job.tokens[-1] != guess:
                     if offset < len(ahead):
                         self._truncate(slot, len(slot.cached) - len(ahead) + offset)
@@ -200,7 +200,7 @@ class Engine:
         slots = [slot for slot in self._slots if slot.job is job]  # in the order of its prompts
         rows = [slot.logits for slot in slots if slot.logits is not None]
         if job.steer and len(rows) == len(slots):
-            job.extend(job.steer(np.stack(rows), job.tokens), self._ends)
+            job.extend(job.steer(job.allowed(np.stack(rows)), job.tokens), self._ends)
             for slot in slots:
                 slot.logits = None
 

@@ -28,6 +28,7 @@ class Generation:
     seed: int = 0
     grammar: "Grammar | None" = None
     draft: bool = False  # whether to guess ahead where the reply copies from its prompt
+    never_first: Sequence[int] = ()  # tokens that may not open the reply
     forced: Sequence[int] = ()  # a reply to score, in place of choosing one
     shadows: Sequence[Sequence[int]] = ()  # more prompts, which the same tokens continue
     steer: Steer | None = None  # gets the prompt's logits and then each shadow's
@@ -56,6 +57,14 @@ class Generation:
         if drafts and self.draft and self.tokens and not self.steer:
             ahead = _copied([*self.prompt, *self.tokens])
         return ahead[: max(self.max_tokens - len(self.tokens) - 1, 0)]
+
+    def allowed(self, logits: Logits) -> Logits:
+        """Of one stream or several. They stay finite, since steering subtracts them."""
+        if self.tokens or not self.never_first:
+            return logits
+        lowered = logits.copy()
+        lowered[..., list(self.never_first)] = logits.min()
+        return lowered
 
     def extend(self, logits: Logits, ends: Callable[[int], bool]) -> None:
         if self.finish:

@@ -84,7 +84,9 @@ def steered(
     engine: "Engine", job: Generation, ablated: Sequence[Sequence[int]], settings: Settings
 ) -> tuple[Generation, list[float]]:
     """The job under PDD, and the importances. Each ablated prompt lacks one attribute."""
-    plain = Generation(prompt=job.prompt, max_tokens=job.max_tokens, draft=job.draft)
+    plain = Generation(
+        prompt=job.prompt, max_tokens=job.max_tokens, draft=job.draft, never_first=job.never_first
+    )
     draft = engine.complete(plain).tokens if ablated else []
     whole = engine.score(job.prompt, draft)
     importance = [max(whole - engine.score(prompt, draft), 0.0) for prompt in ablated]
