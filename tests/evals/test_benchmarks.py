@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage
@@ -234,6 +235,11 @@ def test_a_run_resumes_and_the_report_pairs_runs_as_text(play, save, tmp_path):
     html = page.read_text()
     assert "<b>" not in html and "data:image/png" in html
     assert "6 pairs" in html and "-1.000 <small>-1.000 to -1.000" in html
+
+
+def test_a_run_of_version_1_is_still_reported(tmp_path):
+    comparison.write([Path(__file__).parents[1] / "fixtures/run-1.json"], page := tmp_path / "r")
+    assert "0.500" in page.read_text()
 
 
 def test_the_bootstrap_agrees_with_the_normal_interval():

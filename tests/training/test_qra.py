@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +45,11 @@ def test_rows_are_grounded_and_split_by_person(library, two, tmp_path):
         assert row.tool_calls[0].result and row.reasoning
         assert (row.verdict == "unknown") == (row.kind == "unanswerable") == (not row.evidence)
         assert all(INTERVIEW[c.start : c.end] == c.quote for c in row.evidence)
+
+
+def test_rows_of_version_1_still_train(settings):
+    given = data.load(Path(__file__).parents[1] / "fixtures/qra-1.jsonl", settings)
+    assert any(example.where and "Haskell" in example.reply for example in given.train)
 
 
 def test_a_killed_run_resumes_to_the_same_rows(library, two, tmp_path):

@@ -94,13 +94,13 @@ def _extractions(interview: Interview) -> Iterator[Example]:
         claims = []
         for fact in interview.facts:
             stating = [n for n, sentence in enumerate(said) if touches(sentence, fact.spans)]
-            text = fact.claim.sentence
+            text = fact.sentence
             # The labeller saw the whole interview. A fact that needs more than the excerpt
             # would teach the model to make names up.
             if stating and not words.unsupported(f"So {text}", visible):
                 best = max(stating, key=lambda n: words.coverage(text, said[n].quote))
                 if words.coverage(text, visible) >= 0.5:
-                    claims.append((best, fact.claim))
+                    claims.append((best, fact))
         claims.sort(key=lambda claim: claim[0])
         prompt = extraction.prompt(interview.source.narrator, asked, [s.quote for s in said])
         yield Example("facts" if claims else "no_facts", prompt, extraction.write(claims))

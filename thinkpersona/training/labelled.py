@@ -11,23 +11,14 @@ from thinkpersona.agent import questions
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.errors import InputError
-from thinkpersona.graph.schema import Citation, Claim, Kind, Passage, Source, Span
+from thinkpersona.graph.schema import Citation, Claim, Passage, Source, Span
 from thinkpersona.graph_builder import passages, speakers
 from thinkpersona.graph_builder.formats import plain
 
 
-class LabelledFact(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class LabelledFact(Claim):
     spans: list[Span]
-    kind: Kind
-    head: str
-    relation: str
-    tail: str
-    when: str = ""
-    because: str = ""
-
-    @property
-    def claim(self) -> Claim:
-        return Claim(**self.model_dump(exclude={"spans"}))
 
 
 class Qra(BaseModel):
