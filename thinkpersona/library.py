@@ -159,8 +159,8 @@ class Library:
 
     def _summaries(self) -> list[dict[str, Any]]:
         """Of every name. One that is not built has nothing but its name."""
-        stored = {EXAMPLE: {}} | self._shelf.summaries()
-        return [{"name": name, **stored[name]} for name in sorted(stored)]
+        stored = self._shelf.summaries()
+        return [{"name": name, **stored.get(name, {})} for name in sorted({EXAMPLE, *stored})]
 
     def _among(self, patterns: Sequence[str]) -> list[str]:
         """The personas named, where "*" stands for anything. It leaves the example out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
@@ -70,7 +71,7 @@ class Voice:
         return self._stream(psy_cot.noted(prompt, steps) if steps else prompt, question)
 
     def _stream(
-        self, prompt: list[Message], question: str, prefill: str = "", **more: str
+        self, prompt: list[Message], question: str, prefill: str = "", **more: Any
     ) -> Iterator[str]:
         arguments = chat.limited(self.model, _SPEECH_TOKENS, prefill) | more
         attributes = self.steering.attributes(question) if self.steering else []
