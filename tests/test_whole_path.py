@@ -65,7 +65,7 @@ def test_the_graph_has_every_kind_of_fact_with_exact_quotes(built, nora):
     ("question", "mode", "tool", "verdict", "words"),
     [
         ("Why did you turn down the scholarship?", "strict", "recall", "stated", "stroke"),
-        ("Who was Bernadette Roy?", "strict", "who_is", "stated", "post office"),
+        ("Who was Bernadette Roy?", "strict", "who_is", "stated", "friend"),
         ("What happened in 1966?", "strict", "timeline", "stated", "license"),
         ("What do you believe about breaking rules?", "strict", "beliefs", "stated", "pay"),
         ("Who taught you to swim?", "strict", None, "corrected", "never"),

@@ -19,7 +19,8 @@ from thinkpersona.gguf.encoder import Encoder
 from thinkpersona.gguf.engine import Engine
 from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message
-from thinkpersona.training.sft import renderer_of
+from thinkpersona.training import policy
+from thinkpersona.training.recipe import Recipe
 
 TEXTS = [
     "I was born in 1934, and I've had $1,200.50 since.",
@@ -122,7 +123,8 @@ def test_our_voice_matches_transformers_and_its_training_tokens(tmp_path):
     base = hub.fetch(adapter.base_model_name_or_path)
     engine, renderer = ChatGGUF(model=models.VOICE)._load()
     messages = [Message("system", "plan"), Message("user", " ".join(TEXTS))]
-    assert renderer.example(messages, TEXTS[0]) == renderer_of(base).example(messages, TEXTS[0])
+    trained = policy.base(Recipe(base="voice")).renderer
+    assert renderer.example(messages, TEXTS[0]) == trained.example(messages, TEXTS[0])
     plain = transformers.AutoModelForCausalLM.from_pretrained(base, dtype=torch.float32)
     model = peft.PeftModel.from_pretrained(plain, models.VOICE)
     prompt = renderer.prompt([Message("system", "plan"), Message("user", "Q: Who is Tom?")])

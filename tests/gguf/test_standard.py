@@ -28,7 +28,7 @@ class TestIntegration(_Ours, ChatModelIntegrationTests):
     @pytest.fixture(autouse=True)
     def _size(self, request):
         # The smallest model rambles on inside these calls' strings, until the token limit.
-        if any(word in request.node.name for word in ("optional_param", "unicode", "agent_loop")):
+        if any(word in request.node.name for word in ("structured", "unicode", "agent_loop")):
             self.size = "360M"
 
     @property

@@ -67,6 +67,9 @@ TEXTS = {
     + each("{c}.000 --> {c}.900\n<v {s}>{t}</v>")
     .replace("&", "&amp;")
     .replace("Later I", "Later</v>\n\n00:09.000 --> 00:10.000\n<v Rosa Vale>I"),
+    "silence.vtt": "WEBVTT\n\n"
+    + each("{c}.000 --> {c}.900\n<v {s}>{t}</v>").replace("&", "&amp;")
+    + "\n\n00:50.000 --> 00:51.000\n\n00:52.000 --> 00:53.000\n",
     "labels.srt": each("1\n{c},000 --> {c},900\n{s}: {t}").replace(
         "Later I", "Later\n\n2\n00:00:09,000 --> 00:00:10,000\n<i>I</i>"
     ),

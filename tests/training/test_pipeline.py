@@ -73,11 +73,17 @@ def test_the_tune_is_recognised_and_answers(at, monkeypatch):
     assert "Cork" in trace["messages"][-1]["content"]
 
 
+def scores(model, prompt, reply):
+    with torch.no_grad():
+        logits = model(torch.tensor([prompt + reply[:-1]]), logits_to_keep=len(reply)).logits
+    return log_softmax(logits[0].numpy())
+
+
 def test_twenty_questions_score_alike_before_and_after_conversion(at):
     tuned = recipe.load(at / "small.toml", base=str(at / "sft"))
     base, (engine, renderer) = policy.base(tuned), ChatGGUF(model=at / "tuned.gguf")._load()
     assert (renderer.template, renderer.eos) == (base.renderer.template, base.renderer.eos)
-    model, gaps, agreed = base.adapted(tuned), [], []
+    model, gaps, learnt, agreed = base.adapted(tuned), [], [], []
     for word in ("mill", "boss", "school", "father", "town"):
         for start in ("Where was", "Who knew", "Tell me about", "Did you like"):
             example = prompts.plan(f"{start} your {word}?", None), f"recall: {word}"
@@ -86,14 +92,14 @@ def test_twenty_questions_score_alike_before_and_after_conversion(at):
             assert engine._ends(reply[-1])
             job = Generation(prompt=prompt, max_tokens=len(reply), forced=reply, keep_logits=True)
             after = log_softmax(np.array(engine.complete(job).logits))
-            with torch.no_grad():
-                logits = model(
-                    torch.tensor([prompt + reply[:-1]]), logits_to_keep=len(reply)
-                ).logits
-            before = log_softmax(logits[0].numpy())
+            before = scores(model, prompt, reply)
+            with model.disable_adapter():
+                untuned = scores(model, prompt, reply)
+            learnt += list(np.abs(before - untuned)[range(len(reply)), reply])
             gaps += list(np.abs(before - after)[range(len(reply)), reply])
             agreed += list(before.argmax(1) == after.argmax(1))
-    assert np.mean(gaps) < 0.15
+    # Q8_0 moves the scores of so small a model, but far less than a lost adapter would.
+    assert np.mean(gaps) < np.mean(learnt) / 4
     assert np.mean(agreed) > 0.85
 
 

@@ -32,7 +32,7 @@ def read(text: str, path: Path) -> Transcript:
             f"{path} has missing or broken cue times. "
             "Each cue needs a line such as 00:00:01,000 --> 00:00:04,000."
         )
-    lines = list(_lines([(clock(cue.start), cue.lines) for cue in cues]))
+    lines = list(_lines([(clock(cue.start), cue.lines) for cue in cues if cue.lines]))
     return assemble(labelled(lines), "vtt" if text.lstrip().startswith("WEBVTT") else "srt")
 
 
