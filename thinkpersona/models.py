@@ -26,14 +26,12 @@ READER = str(ADAPTERS / "reader")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CHECKER = "cross-encoder/nli-MiniLM2-L6-H768"
-# Encoders only ever read whole batches, which measured faster in F16 than in Q8_0 (AVX-512).
-_ENCODER_QUANT = "F16"
 LOCAL = {
-    "voice": (VOICE, "Q8_0"),
-    "reader": (READER, _ENCODER_QUANT),
-    "embedder": (EMBEDDER, _ENCODER_QUANT),
-    "reranker": (RERANKER, _ENCODER_QUANT),
-    "checker": (CHECKER, _ENCODER_QUANT),
+    "voice": VOICE,
+    "reader": READER,
+    "embedder": EMBEDDER,
+    "reranker": RERANKER,
+    "checker": CHECKER,
 }
 
 _ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
@@ -78,12 +76,22 @@ def local() -> Models:
     )
 
 
+def quant(model: str) -> str:
+    """Encoders only ever read whole batches, where Q8_0 is no faster than 16 bits."""
+    from thinkpersona.gguf import native
+
+    if model == VOICE:
+        return "Q8_0"
+    # The embedder's vectors are stored, so it is the same on every machine.
+    return "BF16" if model != EMBEDDER and native.prefers_bf16() else "F16"
+
+
 def encoder(model: str) -> "Encoder":
     from thinkpersona.gguf.encoder import Encoder
 
     with _loading:
         if model not in _encoders:
-            path = cache.prepared(model, _ENCODER_QUANT)
+            path = cache.prepared(model, quant(model))
             _encoders[model] = Encoder(path, max_tokens=reader.MAX_TOKENS)
         return _encoders[model]
 

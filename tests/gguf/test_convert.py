@@ -123,7 +123,7 @@ def test_our_voice_matches_transformers_and_its_training_tokens(tmp_path):
     base = hub.fetch(adapter.base_model_name_or_path)
     engine, renderer = ChatGGUF(model=models.VOICE)._load()
     messages = [Message("system", "plan"), Message("user", " ".join(TEXTS))]
-    trained = policy.base(Recipe(base="voice")).renderer
+    trained = policy.base(Recipe(base="voice", rank=1, alpha=1, learning_rate=1)).renderer
     assert renderer.example(messages, TEXTS[0]) == trained.example(messages, TEXTS[0])
     plain = transformers.AutoModelForCausalLM.from_pretrained(base, dtype=torch.float32)
     model = peft.PeftModel.from_pretrained(plain, models.VOICE)
@@ -132,7 +132,8 @@ def test_our_voice_matches_transformers_and_its_training_tokens(tmp_path):
 
 
 @pytest.mark.models
-def test_our_reader_matches_transformers(tmp_path):
+@pytest.mark.parametrize("quant", ["F16", "BF16"])
+def test_our_reader_matches_transformers(tmp_path, quant):
     base = hub.fetch(peft.PeftConfig.from_pretrained(models.READER).base_model_name_or_path)
     plain = transformers.AutoModelForQuestionAnswering.from_pretrained(base)
     plain.qa_outputs = torch.nn.Linear(plain.config.hidden_size, 3)
@@ -141,7 +142,7 @@ def test_our_reader_matches_transformers(tmp_path):
     inputs = transformers.AutoTokenizer.from_pretrained(base)(*pair, return_tensors="pt")
     with torch.no_grad():
         theirs = plain.qa_outputs(plain.base_model(**inputs).last_hidden_state)[0].numpy()
-    convert(models.READER, tmp_path / "reader.gguf", "F16")
+    convert(models.READER, tmp_path / "reader.gguf", quant)
     encoding, ours = Encoder(tmp_path / "reader.gguf").spans(*pair)
     assert encoding.ids == inputs["input_ids"][0].tolist()
     assert np.abs(ours - theirs).max() < 0.1
@@ -155,7 +156,7 @@ def test_the_cross_encoders_match_transformers(name):
     with torch.no_grad():
         model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
         theirs = model(**inputs).logits[0].numpy()
-    assert np.abs(models.encoder(name).classify(*pair) - theirs).max() < 0.25  # at Q8_0
+    assert np.abs(models.encoder(name).classify(*pair) - theirs).max() < 0.1
 
 
 @pytest.mark.models

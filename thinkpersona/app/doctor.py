@@ -33,9 +33,9 @@ def doctor(gpu_layers: GpuLayers = None, json: Json = False) -> None:
     }
     for role, model in models.LOCAL.items():
         report[role] = "not prepared yet; the first run downloads and converts it"
-        if cache.location(*model).exists():
+        if cache.location(model, quant := models.quant(model)).exists():
             try:
-                path = cache.prepared(*model)
+                path = cache.prepared(model, quant)
                 report[role] = f"{path.name}, on {native.Model(path, n_ctx=256).placement}"
             except ThinkPersonaError as error:
                 report[role] = "damaged"

@@ -150,7 +150,9 @@ def convert(
         str, typer.Argument(help="An adapter's or a model's folder, or a Hugging Face repository.")
     ],
     out: Annotated[Path, typer.Option(help="The GGUF file to write.")],
-    quant: Annotated[str, typer.Option(help="F16, Q8_0, Q6_K, Q5_K_M, Q4_K_M or Q4_0.")] = "Q8_0",
+    quant: Annotated[
+        str, typer.Option(help="F16, BF16, Q8_0, Q6_K, Q5_K_M, Q4_K_M or Q4_0.")
+    ] = "Q8_0",
 ) -> None:
     """Convert a model to a quantized GGUF, merging an adapter into its base."""
     from thinkpersona.gguf import convert as converter

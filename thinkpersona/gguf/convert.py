@@ -13,7 +13,7 @@ from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, Checkpoint, read_json
 from thinkpersona.gguf.hub import STYLE
 from thinkpersona.gguf.layout import Tensor
 
-QUANTS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0")
+QUANTS = ("F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0")
 
 
 def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
@@ -35,7 +35,7 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
         writer.add_string(STYLE, (folder / STYLE).read_text().strip())
     out.parent.mkdir(parents=True, exist_ok=True)
     size = sum(math.prod(tensor.shape) * tensor.dtype.itemsize for tensor in tensors)
-    needed = size * (1.0 if quant == "F16" else 1.6)
+    needed = size * {"F16": 1.0, "BF16": 2.0}.get(quant, 1.6)
     if shutil.disk_usage(out.parent).free < needed:
         raise RunError(
             f"The disk is too full: converting needs {needed / 1e9:.1f} GB in {out.parent}. "

@@ -68,6 +68,11 @@ def gpus() -> list[str]:
     ]
 
 
+def prefers_bf16() -> bool:
+    """Whether models run on a CPU that multiplies BF16 as it is, where F16 must be widened."""
+    return not gpus() and b"AVX512_BF16 = 1" in llama_cpp.llama_print_system_info()
+
+
 def threads() -> int:
     """The physical cores that this process may use, within a container's quota."""
     chosen = os.environ.get("THINKPERSONA_THREADS", "")
