@@ -59,6 +59,20 @@ def test_a_server_stopped_mid_build_is_named_and_the_build_resumes(server, neo4j
     assert ScriptedLibrary(neo4j.url).build("rosa", [path])._store.facts() == rosa._store.facts()
 
 
+def test_forgetting_goes_on_past_one_batch(server, write, monkeypatch):
+    monkeypatch.setattr("thinkpersona.graph.neo4j._BATCH", 2)
+    kept = server.build("ida", [write(INTERVIEW)])._store.counts()
+    server.build("rosa", [write(INTERVIEW)])
+    server.forget("rosa")
+    assert server._shelf._bolt.query("MATCH (n {persona: 'rosa'}) RETURN n") == []
+    assert server.open("ida")._store.counts() == kept
+
+
+def test_a_server_short_of_memory_says_so(server):
+    with pytest.raises(RunError, match=r"ran out of memory.*heap"):
+        server._shelf._bolt.query("UNWIND range(1, 99000000) AS n RETURN size(collect([n, n]))")
+
+
 @pytest.mark.skipif(not DEV.exists(), reason="needs ../shared/data/dev")
 def test_both_stores_find_like_evidence_for_the_dev_questions(server, library):
     shared = []

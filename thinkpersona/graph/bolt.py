@@ -70,6 +70,11 @@ class Bolt:
                 f"Neo4j at {self.address} refused the user or password. "
                 "Put them in the URL, or in NEO4J_USERNAME and NEO4J_PASSWORD."
             )
+        if "Memory" in str(getattr(error, "code", "")):
+            return RunError(
+                f"Neo4j at {self.address} ran out of memory. Raise its server.memory.heap.max_size "
+                "and run the command again; what was built is kept."
+            )
         if isinstance(error, ClientError):
             return RunError(
                 f"Neo4j at {self.address} refused a query ({error.code}). Check the database's "

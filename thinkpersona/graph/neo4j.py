@@ -3,8 +3,8 @@
     (:Persona)-[:TOLD]->(:Source)-[:HOLDS]->(:Passage)-[:STATES]->(:Fact)-[:ABOUT]->(:Entity)
     (:Fact)-[:BEFORE|BECAUSE_OF]->(:Fact)
 
-Every node has a `persona` property and, first, a `name` for its caption. Each write is one
-parameterised query, and so one transaction. None needs APOC.
+Every node has a `persona` property and, first, a `name` for its caption. Each write, except
+deleting a persona, is one parameterised query, and so one transaction. None needs APOC.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ from thinkpersona.graph.schema import KINDS, Correction, Edge, Entity, Fact, Pas
 from thinkpersona.graph.store import Shard, State, Table, Vector
 
 FORMAT = 1
+_BATCH = 2000  # nodes
 _LABELS: dict[Table, str] = {"passages": "Passage", "facts": "Fact"}
 _SCHEMA = [
     "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Persona) REQUIRE n.persona IS UNIQUE",
@@ -109,11 +110,14 @@ class Server:
         return Neo4jStore(self._bolt, name)
 
     def delete(self, name: str) -> None:
-        steps = (
-            f"CALL () {{ MATCH (n:{label} {{persona: $persona}}) DETACH DELETE n }}"
-            for label in ("Entity", "Fact", "Passage", "Source", "Persona")
-        )
-        self._bolt.query(" ".join(steps), persona=name)
+        """In batches, to fit the server's memory. The persona goes last, so it can be retried."""
+        for label in ("Entity", "Fact", "Passage", "Source", "Persona"):
+            cypher = (
+                f"MATCH (n:{label} {{persona: $persona}}) WITH n LIMIT {_BATCH} "
+                "DETACH DELETE n RETURN count(*) AS gone"
+            )
+            while self._bolt.query(cypher, persona=name)[0]["gone"] == _BATCH:
+                pass
 
 
 class Neo4jStore:
