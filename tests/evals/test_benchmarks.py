@@ -145,6 +145,14 @@ def test_characterbench(play, save):
     )
 
 
+def test_characterbench_takes_a_profile_that_is_a_table(play, save):
+    profile = {"姓名": "甲", "Lines": ["Knead it."]}
+    talk = {"character_name": "甲", "character_profile": profile, "dialogue": []}
+    file = save([talk | {"messages": {"response": "Q"}, "annotation_score": 4}], "memory_test.json")
+    judge = Model(replies={'"姓名": "甲", "Lines": ["Knead it."]': "2"})
+    assert play("characterbench", [file, False], Model(replies={"": "Hi."}), judge)["total"] == 2.5
+
+
 def test_charactereval(play, save):
     save({"甲": {"姓名": "甲"}}, "character_profiles.json")
     save(

@@ -4,10 +4,11 @@ A subset's score is 5 * mean(prediction) / max(gold), and the total is the mean 
 Ours: the judge's prompt, in place of the benchmark's own tuned judge.
 """
 
+import json
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -31,7 +32,7 @@ class _Query(BaseModel):
 
 class _Talk(BaseModel):
     character_name: str
-    character_profile: str
+    character_profile: str | dict[str, Any]
     dialogue: list[_Turn]
     messages: _Query
 
@@ -63,13 +64,15 @@ def read(path: Path, english: bool) -> list[Item]:
 
 def play(item: Item, cast: Cast) -> Row:
     talk, subset, (low, high) = item.data
-    name = talk.character_name
+    name, profile = talk.character_name, talk.character_profile
+    if not isinstance(profile, str):
+        profile = json.dumps(profile, ensure_ascii=False)
     lines = [f"{'User' if t.speaker == 'user' else name}: {t.utterance}" for t in talk.dialogue]
     script = "\n".join([*lines, f"User: {talk.messages.response}"])
-    role = f"You are {name}. {talk.character_profile}\nSay {name}'s next turn, and nothing else."
+    role = f"You are {name}. {profile}\nSay {name}'s next turn, and nothing else."
     reply = cast.reply([Message("system", role), Message("user", script)])
     score, ruling = cast.rating(
-        f"Profile of {name}: {talk.character_profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
+        f"Profile of {name}: {profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
         f"Judge that reply's {subset.removesuffix('_human').replace('_', ' ')}. {high} is best.",
         low,
         high,
