@@ -93,7 +93,7 @@ def test_incharacter(play, save, tmp_path):
     save({"name": "BFI", "range": [1, 5], "reverse": [2], "questions": questions}, "BFI.json")
     save({"Ida-en": {"alias": ["Ida Brandt"]}, "Gone-en": {"alias": []}}, "characters.json")
     save({"system_prompt": "Be Ida."}, "characters/Ida.json")
-    labels = {"E": (4, "H"), "N": (5, "H"), "O": (3, "X")}
+    labels = {"E": (4, "H"), "N": (5, "H"), "O": ("X", "X")}
     known = {d: {"score": score, "type": kind} for d, (score, kind) in labels.items()}
     save({"annotation": {"Ida-en": {"BFI": known}}}, "characters_labels.json")
     judge = Model(replies={"Item 1": "5", "Item 2": "2", "Item 3": "Who knows?", "Item 4": "1"})

@@ -55,7 +55,7 @@ class _Role(BaseModel):
 
 
 class _Label(BaseModel):
-    score: float | None
+    score: float | Literal["X"] | None
     type: str
 
 
@@ -132,7 +132,7 @@ def figures(rows: Sequence[Row]) -> Figures:
         score = statistics.fmean(row["score"] for row in asked)
         if label["type"] != "X":
             right[character].append((score > (low + high) / 2) == (label["type"] == "H"))
-            if label["score"] is not None:
+            if label["score"] not in (None, "X"):
                 errors.append(abs(score - label["score"]) / (high - low))
     scores = [{"dimension_accuracy": each, "full_accuracy": all(each)} for each in right.values()]
     return means([*scores, {"mae": errors}])
