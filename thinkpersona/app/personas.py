@@ -99,8 +99,8 @@ def _build_folder(folder: Path, address: str | None, settings: dict[str, Any], j
         console.as_json({"built": built, "failed": failed})
     if failed:
         raise RunError(
-            f"{len(failed)} files failed, and {len(built)} personas are built. "
-            "Mend those files and run the command again; what is built is kept."
+            f"{len(failed)} of {len(failed) + len(built)} files failed. "
+            "Mend what is named above and run the command again; what is built is kept."
         )
 
 
