@@ -7,8 +7,8 @@ from hypothesis import settings
 
 from tests.scripted import INTERVIEW, ScriptedLibrary, ScriptedVoice
 from tests.scripted import models as scripted_models
-from thinkpersona import models
 from thinkpersona.app.cli import main
+from thinkpersona.library import models
 
 if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):  # They share the cores out.
     cores = str(max((os.cpu_count() or 1) // int(workers), 1))

@@ -11,9 +11,9 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from thinkpersona import ChatGGUF, Library
 from thinkpersona.agent.reader import Reading
+from thinkpersona.english import words
 from thinkpersona.gguf.template import COMPACT
-from thinkpersona.graph import words
-from thinkpersona.models import Models
+from thinkpersona.library.models import Models
 
 INTERVIEW = """\
 Ann Reed: Today is May 4, 1985. I grew up in Leeds. Where did you grow up?
@@ -162,7 +162,7 @@ class ScriptedLibrary(Library):
 
 # The command line on these models, for `python -c` in the project's root.
 MAIN = (
-    "from tests import scripted; from thinkpersona import models;"
+    "from tests import scripted; from thinkpersona.library import models;"
     "models.local = lambda: scripted.models(scripted.ScriptedVoice());"
     "from thinkpersona.app.cli import main; main()"
 )

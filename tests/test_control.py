@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.scripted import INTERVIEW, ScriptedLibrary, embed
-from thinkpersona import InputError, RunError, chats, exchange, persona_tools
+from thinkpersona import InputError, RunError, persona_tools
 from thinkpersona.agent import trace, trace_file
 from thinkpersona.graph_builder.corrections import Editor
+from thinkpersona.library import chats, exchange
 from thinkpersona.tools.profile import profile
 
 PRISON = "Q: And then?\nA: I went to prison in 1960. Warden Quibb was kind."

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from thinkpersona.agent.decision import Decision
     from thinkpersona.agent.reply import Reply
     from thinkpersona.errors import InputError, RunError, ThinkPersonaError
     from thinkpersona.gguf.chat import ChatGGUF
     from thinkpersona.graph.schema import Citation
     from thinkpersona.library import Library
-    from thinkpersona.persona import Persona
-    from thinkpersona.plugin import persona_node, persona_tools
+    from thinkpersona.library.persona import Persona
+    from thinkpersona.library.plugin import persona_node, persona_tools
+    from thinkpersona.methods.decision import Decision
 
 __all__ = [
     "ChatGGUF",
@@ -31,15 +31,15 @@ __all__ = [
 _HOMES = {
     "ChatGGUF": "gguf.chat",
     "Citation": "graph.schema",
-    "Decision": "agent.decision",
+    "Decision": "methods.decision",
     "InputError": "errors",
     "Library": "library",
-    "Persona": "persona",
+    "Persona": "library.persona",
     "Reply": "agent.reply",
     "RunError": "errors",
     "ThinkPersonaError": "errors",
-    "persona_node": "plugin",
-    "persona_tools": "plugin",
+    "persona_node": "library.plugin",
+    "persona_tools": "library.plugin",
 }
 
 

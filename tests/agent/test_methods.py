@@ -6,11 +6,11 @@ import pytest
 
 from tests.scripted import INTERVIEW, OtherModel
 from thinkpersona import ChatGGUF, InputError, RunError
-from thinkpersona.agent import charmap
-from thinkpersona.agent.charmap import Dilemma
 from thinkpersona.agent.trace import explained
 from thinkpersona.gguf import choices
 from thinkpersona.gguf.template import Message
+from thinkpersona.methods import charmap
+from thinkpersona.methods.charmap import Dilemma
 
 HOME = "Where did you grow up?"
 STEPS = ["perception", "empathy", "logic"]

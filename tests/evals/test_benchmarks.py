@@ -9,10 +9,11 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from tests import scripted
-from thinkpersona import InputError, models
+from thinkpersona import InputError
 from thinkpersona.evals import comparison
 from thinkpersona.evals.benchmarks import consistency, coser, overlap, runner
 from thinkpersona.graph.schema import Claim
+from thinkpersona.library import models
 
 
 class Model(scripted.OtherModel):

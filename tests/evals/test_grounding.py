@@ -4,9 +4,9 @@ import pytest
 
 from tests.scripted import INTERVIEW, ScriptedVoice
 from tests.scripted import models as scripted_models
-from thinkpersona import models
 from thinkpersona.evals import grounding, locomo, scoring, systems
 from thinkpersona.evals.scoring import Question, Share
+from thinkpersona.library import models
 
 
 @pytest.mark.parametrize(

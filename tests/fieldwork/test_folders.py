@@ -9,7 +9,7 @@ import pytest
 from tests.scripted import INTERVIEW, ScriptedLibrary, ScriptedVoice, faithful
 from thinkpersona import InputError
 from thinkpersona.fieldwork import folders, survey
-from thinkpersona.journal import Journal
+from thinkpersona.system.journal import Journal
 from thinkpersona.training import qra
 
 NAMES = ["ada", "bea", "cy", "dot-1"]

@@ -12,13 +12,14 @@ import transformers
 from tokenizers import Tokenizer
 
 from tests import tiny
-from thinkpersona import ChatGGUF, InputError, RunError, models
+from thinkpersona import ChatGGUF, InputError, RunError
 from thinkpersona.gguf import hub
 from thinkpersona.gguf.convert import convert
 from thinkpersona.gguf.encoder import Encoder
 from thinkpersona.gguf.engine import Engine
 from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message
+from thinkpersona.library import models
 from thinkpersona.training import policy
 from thinkpersona.training.recipe import Recipe
 

@@ -7,7 +7,8 @@ import pytest
 
 from tests.neo4j.server import PASSWORD
 from tests.scripted import INTERVIEW, ScriptedLibrary
-from thinkpersona import InputError, Library, RunError, exchange
+from thinkpersona import InputError, Library, RunError
+from thinkpersona.library import exchange
 
 DEV = Path(__file__).parents[3] / "shared/data/dev"
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tests.scripted import INTERVIEW, ScriptedLibrary, embed
-from thinkpersona import InputError, RunError, exchange
+from thinkpersona import InputError, RunError
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.corrections import Editor
+from thinkpersona.library import exchange
 
 pytestmark = pytest.mark.parametrize("either", ["sqlite", "neo4j"], indirect=True)
 

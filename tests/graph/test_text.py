@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thinkpersona.graph import narration, person, sentences, words
+from thinkpersona.english import narration, sentences, words
+from thinkpersona.graph import person
 
 
 @pytest.mark.parametrize(

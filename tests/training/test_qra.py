@@ -6,10 +6,10 @@ import pytest
 
 from tests.scripted import INTERVIEW, OtherModel
 from thinkpersona import InputError
-from thinkpersona.agent import leads
-from thinkpersona.agent.interviewer import Interviewer
 from thinkpersona.agent.prompts import Exchange
-from thinkpersona.journal import Journal
+from thinkpersona.fieldwork import leads
+from thinkpersona.fieldwork.interviewer import Interviewer
+from thinkpersona.system.journal import Journal
 from thinkpersona.training import data, interviewer, qra, qra_files
 
 PAPER = {

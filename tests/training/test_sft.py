@@ -10,10 +10,11 @@ from safetensors.torch import load_file
 
 from tests import tiny
 from tests.scripted import INTERVIEW
-from thinkpersona import ChatGGUF, InputError, RunError, models
+from thinkpersona import ChatGGUF, InputError, RunError
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.convert import convert
 from thinkpersona.gguf.template import COMPACT
+from thinkpersona.library import models
 from thinkpersona.training import data, examples, labelled, loop, reader, recipe, sft
 
 CHATS = [("Who?", "Nora Quill"), ("Where?", "Gull Harbor"), ("What did she sail?", "the ferry")]

@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from thinkpersona.graph import person, words
+from thinkpersona.english import words
+from thinkpersona.graph import person
 
 Wanted = Literal["reason", "number", "name"]
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 
 _ARGUMENT = {"recall": "query", "who_is": "name", "beliefs": "topic"}
 _YEAR = re.compile(r"\b(1[5-9]\d\d|20\d\d)(['’]?s)?\b")

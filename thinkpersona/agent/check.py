@@ -8,7 +8,8 @@ from typing import NamedTuple
 from thinkpersona.agent import smalltalk
 from thinkpersona.agent.finding import Finding
 from thinkpersona.agent.psy_cot import Steps
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.english import kinship, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, Correction, touches
 
 _MIN_COVERAGE = 0.5

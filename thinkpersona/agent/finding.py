@@ -8,7 +8,8 @@ from thinkpersona.agent import answer_form, premises, questions, stories, subjec
 from thinkpersona.agent.calls import Call
 from thinkpersona.agent.reader import Read, Reading
 from thinkpersona.agent.verdicts import Verdict
-from thinkpersona.graph import person, words
+from thinkpersona.english import words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, Passage, Span, touches
 from thinkpersona.tools.search import BELIEFS, Hit, Search
 

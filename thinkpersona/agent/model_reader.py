@@ -7,9 +7,9 @@ from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent.prompts import clip
 from thinkpersona.agent.reader import Reading
+from thinkpersona.english import words
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Citation, Passage
 
 _SYSTEM = """You get numbered sentences that a narrator said, and a question to the narrator.

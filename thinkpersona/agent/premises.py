@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from thinkpersona.agent import answer_form, questions
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.english import kinship, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, touches
 from thinkpersona.graph.store import Record
 

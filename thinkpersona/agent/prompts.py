@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from thinkpersona.agent.verdicts import Verdict
+from thinkpersona.english.words import one_line, spoken
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import Citation
-from thinkpersona.graph.words import one_line, spoken
 
 NO_LOOKUP = "none"
 _MAX_MESSAGE = 600

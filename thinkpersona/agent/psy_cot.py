@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 
+from thinkpersona.english import sentences, words
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import sentences, words
 
 _TOKENS = 40
 _LABEL = re.compile(r"^\W*(?:perception|empathy|logic)\W{0,3}:\W*", re.IGNORECASE)

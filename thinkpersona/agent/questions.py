@@ -3,7 +3,8 @@
 import re
 
 from thinkpersona.agent.prompts import Exchange
-from thinkpersona.graph import person, words
+from thinkpersona.english import words
+from thinkpersona.graph import person
 
 _POINTS_BACK = re.compile(
     r"\b(?:he|him|his|she|her|it|its|they|them|their|that|those|this|these|there|then|else|more)\b"

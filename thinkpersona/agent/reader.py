@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from thinkpersona.graph import narration, person, words
+from thinkpersona.english import narration, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, Passage, Span
 
 if TYPE_CHECKING:

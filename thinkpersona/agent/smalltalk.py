@@ -2,7 +2,7 @@
 
 import re
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 
 _COURTESY = words.content(
     """afraid afternoon ahead alright answer anything anytime anyway appreciate ask away awesome

@@ -7,7 +7,7 @@ from thinkpersona.agent import stock
 from thinkpersona.agent.check import Check, is_hedged
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.utterance import Utterance
-from thinkpersona.graph import narration, words
+from thinkpersona.english import narration, words
 from thinkpersona.graph.schema import Citation, Span
 
 _MAX_WORDS = 75

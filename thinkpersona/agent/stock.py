@@ -8,8 +8,8 @@ import re
 import zlib
 from collections.abc import Sequence
 
+from thinkpersona.english.words import one_line
 from thinkpersona.graph.schema import Citation
-from thinkpersona.graph.words import one_line
 
 DECLINES = (
     "I can't find that in what I recorded, and I'd rather not guess.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from thinkpersona.agent import questions
 from thinkpersona.agent.calls import Call
-from thinkpersona.graph import kinship, words
+from thinkpersona.english import kinship, words
 from thinkpersona.graph.schema import Citation, touches
 from thinkpersona.tools.search import Hit
 

@@ -3,7 +3,8 @@
 import re
 
 from thinkpersona.agent.reader import Reading
-from thinkpersona.graph import kinship, narration, person, words
+from thinkpersona.english import kinship, narration, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, Passage
 from thinkpersona.tools.search import Search
 

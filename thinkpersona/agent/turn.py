@@ -15,9 +15,9 @@ from thinkpersona.agent.prompts import Exchange, clip
 from thinkpersona.agent.reply import Reply, grounds, resolved
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.verdicts import Mode, Reasoning, Verdict
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat, remote
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lookups import lookups
 

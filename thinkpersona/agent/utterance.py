@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from thinkpersona.graph import sentences
+from thinkpersona.english import sentences
 
 CUT = "\x03"  # ends a reply that the token limit cut short
 _OPEN, _CLOSE = "<think>", "</think>"

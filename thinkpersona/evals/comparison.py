@@ -12,9 +12,9 @@ from jinja2 import Environment
 from matplotlib.figure import Figure
 from pydantic import BaseModel
 
-from thinkpersona import forms
 from thinkpersona.errors import InputError
 from thinkpersona.evals.benchmarks import runner
+from thinkpersona.system import forms
 
 _SMOOTHING = 10  # steps
 

@@ -9,15 +9,15 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from thinkpersona import forms, journal
 from thinkpersona.agent.reply import Reply
-from thinkpersona.chats import as_reply, as_turn
 from thinkpersona.evals import reports, scoring, systems
 from thinkpersona.evals.scoring import Labels, Question
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.journal import Journal, Row
 from thinkpersona.library import Library
-from thinkpersona.persona import Persona
+from thinkpersona.library.chats import as_reply, as_turn
+from thinkpersona.library.persona import Persona
+from thinkpersona.system import forms, journal
+from thinkpersona.system.journal import Journal, Row
 
 _LATE_TURNS = 50
 _FACTS_TO_READ = 100

@@ -16,13 +16,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from thinkpersona import forms
+from thinkpersona.english import words
 from thinkpersona.evals import scoring
-from thinkpersona.graph import words
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.journal import Journal, Row
 from thinkpersona.library import Library
-from thinkpersona.persona import Persona
+from thinkpersona.library.persona import Persona
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Journal, Row
 
 _TOP = 5
 _UNANSWERABLE = 5

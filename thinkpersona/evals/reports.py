@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from thinkpersona.agent import trace
+from thinkpersona.english import words
 from thinkpersona.evals import scoring
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Fact
-from thinkpersona.journal import Row
+from thinkpersona.system.journal import Row
 
 
 def failures(rows: Sequence[Row]) -> str:

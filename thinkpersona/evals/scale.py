@@ -15,13 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from thinkpersona import models
 from thinkpersona.errors import InputError
 from thinkpersona.evals.speed import QUESTIONS
 from thinkpersona.graph.schema import KINDS, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, Store, Vector
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.library import EXAMPLE_FILE, Library
+from thinkpersona.library import EXAMPLE_FILE, Library, models
 
 PEOPLE, ORDINARY, LARGE, SMALL = 1201, 500, 30_000, 20  # people, and facts
 _SOURCE_FACTS = 1000

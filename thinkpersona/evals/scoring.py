@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Fact, Span
 
 Outcome = Literal["right", "declined", "corrected", "missed", "wrong"]

@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from thinkpersona import models
 from thinkpersona.agent import steering
 from thinkpersona.agent.reply import Reply
 from thinkpersona.errors import RunError
@@ -31,8 +30,8 @@ from thinkpersona.gguf.engine import Engine
 from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library
-from thinkpersona.persona import Persona
+from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, models
+from thinkpersona.library.persona import Persona
 
 STOCK = ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0")
 # Five that the example answers and two that it doesn't, about as in a real conversation.

@@ -7,16 +7,16 @@ from functools import partial
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona import models
 from thinkpersona.agent import finding
 from thinkpersona.agent.reader import Reading
 from thinkpersona.agent.reply import Reply
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Passage
-from thinkpersona.persona import Persona
+from thinkpersona.library import models
+from thinkpersona.library.persona import Persona
 from thinkpersona.tools.profile import profile
 
 System = Callable[[str, Sequence[Reply]], Reply]

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from thinkpersona import forms
 from thinkpersona.agent import calls
 from thinkpersona.evals import scoring
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder import files
+from thinkpersona.system import forms
 
 
 class _Label(BaseModel):

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from thinkpersona import cluster
 from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.graph_builder import files
 from thinkpersona.library import Library, plain_name
+from thinkpersona.system import cluster
 
 _NAME_SIZE = 64
 

@@ -8,14 +8,14 @@ from datetime import datetime
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from thinkpersona.agent import leads
-from thinkpersona.agent.interviewer import Interviewer
-from thinkpersona.agent.leads import Lead
 from thinkpersona.agent.prompts import Exchange
-from thinkpersona.graph import words
+from thinkpersona.english import words
+from thinkpersona.fieldwork import leads
+from thinkpersona.fieldwork.interviewer import Interviewer
+from thinkpersona.fieldwork.leads import Lead
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.library import Library, plain_name
-from thinkpersona.persona import Persona
+from thinkpersona.library.persona import Persona
 
 _WORTH_FOLLOWING = 12  # words
 _ASKER = "Interviewer"

@@ -11,18 +11,19 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from thinkpersona import cluster, forms, journal
-from thinkpersona.agent.charmap import Dilemma
 from thinkpersona.agent.verdicts import Mode
+from thinkpersona.english import words
 from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.gguf import chat
-from thinkpersona.graph import person, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.journal import Journal, Row
 from thinkpersona.library import Library
-from thinkpersona.persona import Persona
+from thinkpersona.library.persona import Persona
+from thinkpersona.methods.charmap import Dilemma
+from thinkpersona.system import cluster, forms, journal
+from thinkpersona.system.journal import Journal, Row
 
 COLUMNS = "persona id question type repeat answer score probability verdict evidence error".split()
 _LIKERT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")

@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from thinkpersona.english import words
 from thinkpersona.errors import RunError
-from thinkpersona.graph import store, words
+from thinkpersona.graph import store
 from thinkpersona.graph.bolt import Bolt
 from thinkpersona.graph.schema import KINDS, Correction, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, State, Table, Vector

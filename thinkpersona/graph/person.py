@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from thinkpersona.graph import narration, words
+from thinkpersona.english import narration, words
 from thinkpersona.graph.schema import Citation
 
 _AUXILIARY = (

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from thinkpersona.graph import sentences, words
-from thinkpersona.graph.sentences import Span as Span
+from thinkpersona.english import sentences, words
+from thinkpersona.english.sentences import Span as Span
 
 Kind = Literal["attribute", "event", "relationship", "value", "cognition", "decision"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from thinkpersona.english import words
 from thinkpersona.errors import RunError
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import (
     Citation,
     Correction,

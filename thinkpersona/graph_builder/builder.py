@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
+from thinkpersona.english import narration, words
 from thinkpersona.gguf import chat, remote
 from thinkpersona.gguf.template import COMPACT
-from thinkpersona.graph import narration, person, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Claim, Source
 from thinkpersona.graph.store import Store, Vector
 from thinkpersona.graph_builder import (

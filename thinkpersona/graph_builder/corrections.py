@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import KINDS, Correction, Entity, Fact
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Store, Vector

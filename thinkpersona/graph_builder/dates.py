@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 from thinkpersona.graph.schema import Fact
 
 _YEAR = re.compile(r"(?<![\d$£€,.])(1[5-9]\d\d|20\d\d)(?!\d|['’]?s\b)")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from thinkpersona.graph import kinship, words
+from thinkpersona.english import kinship, words
 from thinkpersona.graph.schema import Correction, Entity, EntityKind, Fact
 from thinkpersona.graph.spelling import Spelling
 

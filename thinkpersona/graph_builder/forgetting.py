@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Citation, Correction, Source, Span, touches
 from thinkpersona.graph.store import Shard, Store, Vector
 from thinkpersona.graph_builder import linking

@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
-from thinkpersona.graph import kinship, narration, person, words
+from thinkpersona.english import kinship, narration, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
 from thinkpersona.graph_builder import tidying
 from thinkpersona.graph_builder.passages import Excerpt

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 from thinkpersona.graph.schema import Edge, Fact
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Store

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from thinkpersona.english import sentences
 from thinkpersona.errors import InputError
-from thinkpersona.graph import sentences
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.transcript import Transcript, Turn
 

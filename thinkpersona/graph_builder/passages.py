@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from thinkpersona.graph import sentences, words
+from thinkpersona.english import sentences, words
 from thinkpersona.graph.schema import Citation, Passage, Source, Span
 from thinkpersona.graph_builder.transcript import Transcript, Turn
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from thinkpersona.graph import kinship
+from thinkpersona.english import kinship
 from thinkpersona.graph.schema import Claim
 
 _NAME = r"(?:(?:Mr|Mrs|Ms|Dr|[A-Z])\. |[A-Z][a-z]+ ){0,3}[A-Z][a-z]+(?![\w'’])"

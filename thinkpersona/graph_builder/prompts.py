@@ -9,9 +9,9 @@ It names a sentence by number and code supplies the quote, so a quote can't be i
 
 from collections.abc import Iterable, Sequence
 
+from thinkpersona.english.words import spoken
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import KINDS, Claim
-from thinkpersona.graph.words import spoken
 
 _NOTHING = "none"
 _INSTRUCTIONS = f"""List the facts that {{}} states in the numbered sentences, one a line:

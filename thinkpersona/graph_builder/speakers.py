@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import words
 from thinkpersona.graph_builder.transcript import Transcript
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from thinkpersona.graph import narration, words
+from thinkpersona.english import narration, words
 from thinkpersona.graph.schema import Claim
 
 _FILLER = words.content("mm mmm hmm hm uh um huh er ah okay ok right sure know mean think way say")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Claim, Span
 
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d\d?)(?:[.,;:]\d+)?")

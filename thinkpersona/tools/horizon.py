@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse, groupby, islice
 
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import (
     Citation,
     Correction,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from langchain_core.tools import BaseTool, InjectedToolArg, tool
 
-from thinkpersona.graph.words import one_line
+from thinkpersona.english.words import one_line
 from thinkpersona.tools.search import Hit, Search
 
 Result = tuple[str, Sequence[object]]

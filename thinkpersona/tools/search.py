@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from thinkpersona.graph import kinship, person, words
+from thinkpersona.english import kinship, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Entity, Fact, Passage
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record, Vector

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import convert_to_messages
 
-from thinkpersona import forms
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import tool_calls
+from thinkpersona.system import forms
 from thinkpersona.training import examples, labelled, rows
 from thinkpersona.training.examples import Example
 from thinkpersona.training.recipe import Recipe

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thinkpersona.agent import prompts, psy_cot, questions, smalltalk
+from thinkpersona.english import sentences, words
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph_builder import passages
 from thinkpersona.graph_builder import prompts as extraction

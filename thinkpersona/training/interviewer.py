@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from thinkpersona.agent import interviewer
 from thinkpersona.agent.prompts import Exchange
+from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
+from thinkpersona.fieldwork import interviewer
 from thinkpersona.gguf.template import INTERVIEWER
-from thinkpersona.graph import sentences, words
 from thinkpersona.graph_builder import formats, speakers
 from thinkpersona.training import data, loop, sft
 from thinkpersona.training.examples import Example

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from thinkpersona import forms
 from thinkpersona.agent import questions
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.verdicts import Verdict
@@ -14,6 +13,7 @@ from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation, Claim, Passage, Source, Span
 from thinkpersona.graph_builder import passages, speakers
 from thinkpersona.graph_builder.formats import plain
+from thinkpersona.system import forms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,18 +71,23 @@ def load(folder: Path) -> list[Interview]:
     return found
 
 
-def _interview(path: Path) -> Interview:
-    labels = forms.whole(_Labels, path)
+def transcript(path: Path, name: str) -> tuple[Source, list[Passage]]:
+    """A labelled text's passages. Its offsets are those of the file, read as UTF-8."""
     try:
-        text = path.with_suffix(".txt").read_text(encoding="utf-8")
+        text = path.read_text(encoding="utf-8")
     except (OSError, UnicodeError) as error:
-        raise InputError(f"{path} needs a UTF-8 .txt of the same name beside it.") from error
+        raise InputError(f"The labels need the UTF-8 text {path}. Put it there.") from error
     read = speakers.unified(plain.read(text))
     try:
-        label, _ = speakers.narrator(read, labels.name, path.name)
+        label, _ = speakers.narrator(read, name, path.name)
     except InputError:  # The labels may know the narrator by a nickname.
         label, _ = speakers.narrator(read, None, path.name)
     digest = hashlib.sha256(text.encode()).hexdigest()
-    source = Source(name=path.stem, digest=digest, text=text, narrator=labels.name, label=label)
-    found = passages.passages(source, read)
+    source = Source(name=path.stem, digest=digest, text=text, narrator=name, label=label)
+    return source, passages.passages(source, read)
+
+
+def _interview(path: Path) -> Interview:
+    labels = forms.whole(_Labels, path)
+    source, found = transcript(path.with_suffix(".txt"), labels.name)
     return Interview(source=source, passages=found, facts=labels.facts, qra=labels.qra)

@@ -9,11 +9,11 @@ from peft import LoraConfig, PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.pytorch_utils import Conv1D
 
-from thinkpersona import models
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import hub
 from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, read_json
 from thinkpersona.gguf.template import Renderer
+from thinkpersona.library import models
 from thinkpersona.training import loop
 from thinkpersona.training.recipe import Recipe
 

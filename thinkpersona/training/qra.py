@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from thinkpersona import cluster, forms, journal
-from thinkpersona.agent import leads
-from thinkpersona.agent.interviewer import Interviewer
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.reply import Reply, resolved
 from thinkpersona.agent.verdicts import Reasoning
+from thinkpersona.english import words
 from thinkpersona.errors import ThinkPersonaError
+from thinkpersona.fieldwork import leads
+from thinkpersona.fieldwork.interviewer import Interviewer
 from thinkpersona.gguf import chat
-from thinkpersona.graph import words
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.library import Library
+from thinkpersona.system import cluster, forms, journal
 from thinkpersona.training.rows import Kind, Person, Row, ToolCall
 
 # A thread is the unit of work, and depends on no other.

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from thinkpersona import forms
+from thinkpersona.system import forms
 from thinkpersona.tools.lookups import lookups
 from thinkpersona.training.rows import Row
 

@@ -22,9 +22,9 @@ from datasets import Dataset
 from transformers import PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
-from thinkpersona import models
 from thinkpersona.errors import InputError
 from thinkpersona.gguf.template import COMPACT
+from thinkpersona.library import models
 from thinkpersona.training import loop, policy, rewards
 from thinkpersona.training.recipe import Rapo, Recipe
 from thinkpersona.training.rewards import Form, Question, Reward

@@ -17,13 +17,13 @@ from peft import LoraConfig, PeftModel
 from tokenizers import Tokenizer
 from transformers import AutoModelForQuestionAnswering
 
-from thinkpersona import models
 from thinkpersona.agent import reader
+from thinkpersona.english import words
 from thinkpersona.gguf import convert_encoder, encoder, hub
-from thinkpersona.graph import words
 from thinkpersona.graph.schema import Passage
 from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Shard
+from thinkpersona.library import models
 from thinkpersona.tools.search import Search
 from thinkpersona.training import labelled, loop
 from thinkpersona.training.labelled import Interview, Qra

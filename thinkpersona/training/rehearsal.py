@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from peft import PeftModel
 
-from thinkpersona import journal
 from thinkpersona.gguf.template import Message
+from thinkpersona.system import journal
 from thinkpersona.training import loop
 from thinkpersona.training.policy import Base
 from thinkpersona.training.recipe import Recipe

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona import forms
 from thinkpersona.agent import instructions, prompts, psy_cot
 from thinkpersona.agent.check import Check
 from thinkpersona.agent.finding import Finding
 from thinkpersona.agent.utterance import CUT, Utterance
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import choices
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import words
+from thinkpersona.system import forms
 from thinkpersona.training import labelled, rows
 
 _NOBODY = "someone"

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from thinkpersona.agent import psy_cot
 from thinkpersona.agent.psy_cot import Steps
 from thinkpersona.agent.verdicts import Verdict
-from thinkpersona.graph import sentences, words
+from thinkpersona.english import sentences, words
 from thinkpersona.graph.schema import Citation
 
 Kind = Literal["open", "follow-up", "unanswerable", "false-premise"]

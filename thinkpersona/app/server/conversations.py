@@ -13,8 +13,8 @@ from thinkpersona.agent.trace import explained
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.server.desk import AtDesk
 from thinkpersona.app.server.faults import described
-from thinkpersona.chats import Turn, as_reply, as_turn
 from thinkpersona.gguf.chat import sampling
+from thinkpersona.library.chats import Turn, as_reply, as_turn
 
 router = APIRouter(prefix="/api/personas/{name}/chats")
 

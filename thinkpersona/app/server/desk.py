@@ -21,7 +21,7 @@ from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.gguf import hub
 from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
-from thinkpersona.persona import Persona
+from thinkpersona.library.persona import Persona
 
 MODELS = ""  # The job's key, which no persona can have.
 

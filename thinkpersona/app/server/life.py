@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from thinkpersona.agent import questions
 from thinkpersona.app.server.desk import AtDesk
-from thinkpersona.graph import words
+from thinkpersona.english import words
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph.store import Record
 from thinkpersona.graph_builder.corrections import Editor

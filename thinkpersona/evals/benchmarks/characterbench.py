@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from thinkpersona import forms
 from thinkpersona.errors import InputError
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf.template import Message
-from thinkpersona.journal import Row
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Row
 
 AT_ONCE = 2
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from thinkpersona import forms
 from thinkpersona.errors import InputError
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf.template import Message
-from thinkpersona.journal import Row
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Row
 
 AT_ONCE = 1
 _Metrics = list[tuple[str, str]]  # in English and in Chinese

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from thinkpersona import forms
 from thinkpersona.agent.reply import Reply
+from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
 from thinkpersona.evals import scoring
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf import chat
-from thinkpersona.graph import sentences, words
 from thinkpersona.graph.schema import Claim
 from thinkpersona.graph_builder import prompts
-from thinkpersona.journal import Row
 from thinkpersona.library import Library
-from thinkpersona.models import Models
-from thinkpersona.persona import Persona
+from thinkpersona.library.models import Models
+from thinkpersona.library.persona import Persona
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Row
 from thinkpersona.training.rows import Person
 
 AT_ONCE = 1

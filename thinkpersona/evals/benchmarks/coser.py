@@ -11,13 +11,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from thinkpersona import forms
+from thinkpersona.english.words import one_line
 from thinkpersona.evals.benchmarks import overlap
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph.words import one_line
-from thinkpersona.journal import Row
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Row
 
 AT_ONCE = 2
 _ENVIRONMENT = "Environment"

@@ -14,9 +14,6 @@ from typing import Any, NamedTuple, get_args
 from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from thinkpersona import forms, journal, models
-from thinkpersona.agent import charmap, descriptions
-from thinkpersona.agent.charmap import Context, Dilemma, Method
 from thinkpersona.errors import InputError
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf import chat
@@ -25,7 +22,11 @@ from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Shard, Vector, as_passage, flat
 from thinkpersona.graph_builder import files, passages
 from thinkpersona.graph_builder.transcript import Transcript, Turn
-from thinkpersona.journal import Journal, Row
+from thinkpersona.library import models
+from thinkpersona.methods import charmap, descriptions
+from thinkpersona.methods.charmap import Context, Dilemma, Method
+from thinkpersona.system import forms, journal
+from thinkpersona.system.journal import Journal, Row
 from thinkpersona.tools.search import Search
 
 AT_ONCE = 1

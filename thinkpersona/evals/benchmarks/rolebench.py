@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from thinkpersona import forms
 from thinkpersona.evals.benchmarks import overlap
 from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
 from thinkpersona.gguf.template import Message
-from thinkpersona.journal import Row
+from thinkpersona.system import forms
+from thinkpersona.system.journal import Row
 
 AT_ONCE = 12
 

@@ -14,11 +14,11 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona import journal
 from thinkpersona.gguf import chat, choices
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.journal import Journal, Row
+from thinkpersona.system import journal
+from thinkpersona.system.journal import Journal, Row
 
 Figures = dict[str, float]
 Name = Literal[

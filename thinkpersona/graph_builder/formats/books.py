@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.transcript import Transcript, Turn
 

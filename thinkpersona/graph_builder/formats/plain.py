@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from thinkpersona.graph import words
+from thinkpersona.english import words
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.formats import books, labels, pages
 from thinkpersona.graph_builder.speakers import ANSWERERS, ASKERS

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import words
 from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.formats import captions, labels
 from thinkpersona.graph_builder.transcript import Line, Transcript, assemble, clock

@@ -1,0 +1,76 @@
+"""The `thinkpersona` command."""
+
+import errno
+import sys
+
+import typer
+
+from thinkpersona.app.cli import (
+    bench,
+    benchmarks,
+    console,
+    control,
+    doctor,
+    mcp,
+    measure,
+    personas,
+    serve,
+    studies,
+    talk,
+    traces,
+    workshop,
+)
+from thinkpersona.errors import InputError, ThinkPersonaError
+
+app = typer.Typer(
+    help="Talk with a person's recorded life.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(personas.inspect)
+app.command()(personas.build)
+app.command()(talk.ask)
+app.command()(talk.chat)
+app.command()(studies.decide)
+app.command()(studies.survey)
+app.command()(studies.interview)
+app.command()(personas.show)
+app.command("list")(personas.list_personas)
+app.command()(control.correct)
+app.command()(control.forget)
+app.command()(control.export)
+app.command("import")(control.import_persona)
+app.command()(control.copy)
+app.command()(serve.serve)
+app.command()(mcp.mcp)
+app.command()(doctor.doctor)
+app.command()(bench.bench)
+app.add_typer(traces.trace, name="trace")
+measure.evaluate.add_typer(benchmarks.commands)
+app.add_typer(measure.evaluate, name="eval")
+app.command()(workshop.qra)
+app.add_typer(workshop.train, name="train")
+app.command()(workshop.convert)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    console.show_log()
+    for stream in (sys.stdin, sys.stdout):
+        if stream and hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="thinkpersona")
+    except ThinkPersonaError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "Free some space" if full else "Check the path and its permissions"
+        where = f" ({error.filename})" if error.filename else ""
+        _fail(f"{error.strerror or error}{where}. {remedy}, and run the command again.", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    console.note(f"Error: {' '.join(message.split())}")
+    sys.exit(status)

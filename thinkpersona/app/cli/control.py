@@ -1,0 +1,134 @@
+"""`correct`, `forget`, `export`, `import` and `copy`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import Name
+from thinkpersona.english.words import one_line
+from thinkpersona.errors import InputError
+from thinkpersona.library import Library
+
+Text = Annotated[str | None, typer.Option(help="The fact's new value for this field.")]
+Pair = tuple[str, str] | None
+
+
+def correct(
+    name: Name,
+    fact: Annotated[
+        list[str] | None, typer.Option(help="A fact's id, as `show` prints it.", metavar="ID")
+    ] = None,
+    kind: Text = None,
+    head: Text = None,
+    relation: Text = None,
+    tail: Text = None,
+    when: Text = None,
+    because: Text = None,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="The fact was misread: drop it.")
+    ] = False,
+    rename: Annotated[Pair, typer.Option(help="Respell a name.", metavar="OLD NEW")] = None,
+    merge: Annotated[Pair, typer.Option(help="Two are one person.", metavar="NAME INTO")] = None,
+    split: Annotated[
+        Pair, typer.Option(help="Give each --fact to another person.", metavar="NAME NEW")
+    ] = None,
+) -> None:
+    """Edit or remove a fact; rename, merge or split people. Corrections survive a rebuild."""
+    from thinkpersona.graph_builder.corrections import FIELDS, Editor
+
+    given = zip(FIELDS, (kind, head, relation, tail, when, because), strict=True)
+    changes = {field: value for field, value in given if value is not None}
+    if sum(map(bool, (changes, remove, rename, merge, split))) != 1:
+        raise InputError(
+            "Give one change: --fact ID with new fields or --remove; --rename; --merge; or --split."
+        )
+    persona = Library().open(name)
+    editor = Editor(persona._store, persona._models().embed)
+    if rename:
+        editor.rename(*rename)
+        console.out("Renamed {} to {}. Quotes keep the transcript's spelling.".format(*rename))
+    elif merge:
+        editor.merge(*merge)
+        console.out("{} and {} are now one.".format(*merge))
+    elif split:
+        editor.split(*split, fact or ())
+        console.out("{} and {} are now two people.".format(*split))
+    elif not fact or len(fact) > 1:
+        raise InputError(f"Give one --fact ID. To see the ids: thinkpersona show {name}")
+    elif remove:
+        editor.remove(fact[0])
+        console.out("Removed the fact. Its words stay; to erase those too, use: forget --fact")
+    else:
+        console.out(f"It now reads: {editor.edit(fact[0], changes).sentence}")
+
+
+def forget(
+    name: Name,
+    source: Annotated[str | None, typer.Option(help="Only this file.", metavar="FILE")] = None,
+    fact: Annotated[
+        str | None, typer.Option(help="Only this fact, with the words that state it.", metavar="ID")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+) -> None:
+    """Erase a persona, or a source or a fact of it, for good."""
+    from thinkpersona.graph_builder.corrections import find
+
+    library = Library()
+    what = f"{source} from {name}" if source else f"all of {name}"
+    if fact is not None:
+        what = f"“{one_line(find(library._existing(name), fact).quote)}” from {name}"
+    if not yes:
+        if not sys.stdin.isatty():
+            raise InputError(f"This erases {what} for good. Add --yes to go ahead.")
+        console.note(f"This erases {what} for good.")
+        typer.confirm("Go ahead?", abort=True, err=True)
+    library.forget(name, source=source, fact=fact)
+    console.out("Forgotten. Your original files, exports and --trace files are yours to delete.")
+
+
+def export(
+    name: Name,
+    file: Annotated[Path | None, typer.Argument(help="By default, NAME.persona.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The same as FILE.")] = None,
+    format: Annotated[
+        Literal["persona", "card", "graphml"] | None,
+        typer.Option(help="By default the suffix decides: .json or .png, .graphml, or any other."),
+    ] = None,
+) -> None:
+    """Write a persona as one portable file, as a V2 character card, or as GraphML."""
+    from thinkpersona.library import exchange
+
+    persona = Library().open(name)
+    suffix = {"card": "json", "graphml": "graphml"}.get(format or "", "persona")
+    path = file or out or Path(f"{persona.name}.{suffix}")
+    if path.exists() or not path.parent.is_dir():
+        raise InputError(f"{path} exists already, or its folder doesn't. Choose another file.")
+    exchange.export(persona, path, format)
+    console.out(str(path))
+
+
+def import_persona(
+    file: Annotated[Path, typer.Argument(help="A file written by `export`.")],
+    name: Annotated[str | None, typer.Option(help="By default, the file's name.")] = None,
+) -> None:
+    """Add an exported persona to the library."""
+    from thinkpersona.library import exchange
+
+    console.out(exchange.import_(file, Library(), name).name)
+
+
+def copy(
+    name: Name,
+    to: Annotated[str | None, typer.Option(help="A folder or a neo4j:// URL.")] = None,
+    origin: Annotated[str | None, typer.Option("--from", help="The same.")] = None,
+    new: Annotated[str | None, typer.Option("--name", help="The copy's name.")] = None,
+) -> None:
+    """Copy a persona between libraries. The one that isn't given is the default."""
+    from thinkpersona.library import exchange
+
+    target = Library(to)
+    persona = exchange.copy(Library(origin).open(name)._store, target, new or name)
+    console.out(f"{persona.name} is now in {target._shelf.location}")

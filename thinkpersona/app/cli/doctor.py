@@ -1,0 +1,67 @@
+"""`doctor`: what is installed, where the models run, and what is damaged. Downloads nothing."""
+
+import platform
+import shutil
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import typer
+
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import GpuLayers, Json
+from thinkpersona.errors import ThinkPersonaError
+from thinkpersona.library import Library
+
+_REBUILD = "pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python=={}"
+
+
+def doctor(gpu_layers: GpuLayers = None, json: Json = False) -> None:
+    """Check the installation, the models and the library."""
+    from thinkpersona.gguf import cache, native
+    from thinkpersona.library import models
+
+    library, problems = Library(), []
+    report = {
+        "thinkpersona": version("thinkpersona"),
+        "python": platform.python_version(),
+        "llama-cpp-python": version("llama-cpp-python"),
+        "training": "available" if find_spec("trl") else "needs the train extra",
+        "gpu": ", ".join(native.gpus()) or _no_gpu(),
+        "library": library._shelf.location,
+        "model cache": str(cache.folder()),
+    }
+    for role, model in models.LOCAL.items():
+        report[role] = "not prepared yet; the first run downloads and converts it"
+        if cache.location(model, quant := models.quant(model)).exists():
+            try:
+                path = cache.prepared(model, quant)
+                report[role] = f"{path.name}, on {native.Model(path, n_ctx=256).placement}"
+            except ThinkPersonaError as error:
+                report[role] = "damaged"
+                problems.append(str(error))
+    for name in library._shelf.names():
+        try:
+            library._shelf.open(name).verify()
+        except ThinkPersonaError as error:
+            problems.append(str(error))
+
+    if json:
+        console.as_json({**report, "problems": problems})
+    else:
+        console.out("\n".join(f"{key:<18}{value}" for key, value in report.items()))
+        console.out("\n".join(problems) or "No problems found.")
+    if problems:
+        raise typer.Exit(1)
+
+
+def _no_gpu() -> str:
+    apple = platform.system() == "Darwin" and platform.machine() == "arm64"
+    # A render node is how Linux shows an AMD or Intel GPU.
+    other = any(Path("/dev/dri").glob("renderD*")) or shutil.which("vulkaninfo")
+    found = {"CUDA": shutil.which("nvidia-smi"), "METAL": apple, "VULKAN": other}
+    backend = next((name for name, present in found.items() if present), None)
+    if backend is None:
+        return "none that llama.cpp can use"
+    command = _REBUILD.format(version("llama-cpp-python"))
+    return f'unused by this llama.cpp build. Run: CMAKE_ARGS="-DGGML_{backend}=on" {command}'

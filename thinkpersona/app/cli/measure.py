@@ -1,0 +1,92 @@
+"""`eval`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import Json, Model
+
+evaluate = typer.Typer(help="Measure the product on labelled data.", no_args_is_help=True)
+
+Out = Annotated[Path, typer.Option(help="The folder for the reports. A run in it is resumed.")]
+Every = Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")]
+
+
+@evaluate.command()
+def grounding(
+    path: Annotated[Path, typer.Argument(help="A folder of interviews with labelled questions.")],
+    out: Out = Path("runs/grounding"),
+    system: Annotated[
+        list[str] | None, typer.Option(help="Only these, such as product. By default, all.")
+    ] = None,
+    every: Every = 1,
+    model: Model = None,
+    json: Json = False,
+) -> None:
+    """Score answers, refusals, corrections and facts, beside baselines."""
+    from thinkpersona.evals import grounding as evaluation
+    from thinkpersona.evals.systems import NAMES
+
+    with console.progress() as report:
+        figures = evaluation.run(path, out, model, report, system or NAMES, every)
+    _print_groups(figures, json)
+    console.note(f"Each failure of the product's is in {out / 'failures.md'}")
+
+
+@evaluate.command()
+def locomo(
+    path: Annotated[Path, typer.Argument(help="LoCoMo's JSON file.")],
+    out: Out = Path("runs/locomo"),
+    every: Every = 1,
+    answers: Annotated[
+        int | None, typer.Option(min=0, help="Answer only this many questions, at random.")
+    ] = None,
+    facts: Annotated[bool, typer.Option(help="Extract facts first, which takes longest.")] = True,
+    model: Model = None,
+    json: Json = False,
+) -> None:
+    """Score evidence recall and answer F1 on LoCoMo, by category."""
+    from thinkpersona.evals import locomo as evaluation
+
+    with console.progress() as report:
+        figures = evaluation.run(
+            path, out, model, report, facts=facts, answers=answers, every=every
+        )
+    _print_groups(figures, json)
+
+
+@evaluate.command()
+def tools(
+    path: Annotated[Path, typer.Argument(help="A file written by --trace.")],
+    labels: Annotated[
+        Path | None, typer.Option(help="Labelled interviews, for the right tool and the evidence.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Score how traces used their tools."""
+    from thinkpersona.agent import trace_file
+    from thinkpersona.evals import tool_use
+
+    figures = tool_use.run(trace_file.read(path), labels)
+    if json:
+        console.as_json(figures)
+    else:
+        _print(figures)
+
+
+def _print_groups(groups: dict[str, dict[str, Any]], json: bool) -> None:
+    if json:
+        console.as_json(groups)
+        return
+    for name, figures in groups.items():
+        console.out(name)
+        _print(figures)
+
+
+def _print(figures: dict[str, Any]) -> None:
+    for name, figure in figures.items():
+        low, high = figure["interval"]
+        counts = f"{figure['hits']}/{figure['of']}" if "hits" in figure else f"of {figure['of']}"
+        console.out(f"  {name:<20}{figure['share']:>5.0%}{counts:>10}   95%: {low:.0%}-{high:.0%}")

@@ -1,0 +1,162 @@
+"""`inspect`, `build`, `list` and `show`."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, Model, Name, Speaker
+from thinkpersona.english.words import one_line
+from thinkpersona.errors import InputError, RunError, ThinkPersonaError
+from thinkpersona.graph.schema import KINDS
+from thinkpersona.library import EXAMPLE, Library
+
+_FACT_FIELDS = ("id", "kind", "head", "relation", "tail", "when", "year", "because", "quote")
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(help="Any file that `build` reads.", readable=False)],
+    speaker: Speaker = None,
+    json: Json = False,
+) -> None:
+    """Show what is read from a file, and who its narrator is. Loads no model."""
+    from thinkpersona.graph_builder import reading
+
+    found, warnings = reading.inspect(file, speaker)
+    if json:
+        console.as_json(found)
+    else:
+        console.out(f"Format: {found['format']}\nNarrator: {found['narrator'] or 'not known'}")
+        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}\n")
+        for turn in found["turns"]:
+            time = f"[{turn['time']}] " if turn["time"] else ""
+            text = textwrap.shorten(turn["text"][:400], 200, placeholder=" …")
+            console.out(f"{time}{turn['speaker'] or '(unlabelled)'}: {text}")
+    for warning in warnings:
+        console.note(f"Warning: {warning}")
+
+
+def build(
+    name: Annotated[
+        str, typer.Argument(help="The persona's name; or a folder, for a persona a file.")
+    ],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Transcripts, books, cards or recordings.", readable=False),
+    ] = None,
+    speaker: Speaker = None,
+    recorded: Annotated[int | None, typer.Option(help="The year of the interview.")] = None,
+    model: Model = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Extract the facts anew, keeping corrections.")
+    ] = False,
+    cluster: Cluster = None,
+    gpu_layers: GpuLayers = None,
+    json: Json = False,
+) -> None:
+    """Build a persona from files, add to one, or resume an interrupted build."""
+    if not files and Path(name).is_dir() and name.lower() not in Library().names():
+        settings = {"speaker": speaker, "recorded": recorded, "model": model, "rebuild": rebuild}
+        _build_folder(Path(name), cluster, settings, json)
+        return
+    if cluster or any(file.is_dir() for file in files or ()):
+        raise InputError(
+            "A folder, which --cluster needs, takes no NAME: run thinkpersona build FOLDER for a "
+            "persona a file. For one persona, give its NAME and its files."
+        )
+    with console.progress() as report:
+        persona = Library().build(
+            name,
+            files or [],
+            speaker=speaker,
+            recorded=recorded,
+            model=model,
+            rebuild=rebuild,
+            on_progress=report,
+        )
+    summary = persona._summary()
+    if json:
+        console.as_json(summary)
+    else:
+        console.out(line(summary))
+        console.note(f"Talk with {persona.narrator}: thinkpersona chat {_quoted(persona.name)}")
+
+
+def _build_folder(folder: Path, address: str | None, settings: dict[str, Any], json: bool) -> None:
+    from thinkpersona.fieldwork import folders
+
+    built, failed = [], []
+    for file, result in folders.build(Library(), folder, address, **settings):
+        if isinstance(result, ThinkPersonaError):
+            failed.append({"file": file.name, "error": str(result)})
+            console.note(f"Failed: {file.name}: {result}")
+        else:
+            built.append(result)
+            (console.note if json else console.out)(line(result))
+    if json:
+        console.as_json({"built": built, "failed": failed})
+    if failed:
+        raise RunError(
+            f"{len(failed)} of {len(failed) + len(built)} files failed. "
+            "Mend what is named above and run the command again; what is built is kept."
+        )
+
+
+def list_personas(json: Json = False) -> None:
+    """List the personas in the library."""
+    summaries = Library()._summaries()
+    for summary in (summary for summary in summaries if "narrator" not in summary):
+        unbuilt = "invented; built when first used" if summary["name"] == EXAMPLE else "not built"
+        summary["note"] = summary.pop("error", unbuilt)
+    if json:
+        console.as_json(summaries)
+    else:
+        console.out("\n".join(map(line, summaries)))
+
+
+def show(name: Name, json: Json = False) -> None:
+    """Show a persona's timeline, people and facts, with the words behind each fact."""
+    with console.progress() as report:
+        persona = Library().open(name, on_progress=report)
+    facts, entities = persona._store.facts(), persona._store.entities()
+    if json:
+        rows = [{field: getattr(fact, field) for field in _FACT_FIELDS} for fact in facts]
+        console.as_json({"name": persona.name, "facts": rows})
+        return
+    console.out(line(persona._summary()))
+    _section("Sources", [source.name for source in persona._store.sources()])
+    dated = sorted((fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
+    _section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
+    people = [
+        " / ".join((e.name, *e.aliases)) + (f" ({', '.join(e.roles)})" if e.roles else "")
+        for e in entities
+        if e.kind == "person"
+    ]
+    _section("People", people)
+    for kind in KINDS:
+        told = [
+            f"{f.id}  {f.sentence}\n      “{one_line(f.quote)}”" for f in facts if f.kind == kind
+        ]
+        _section(f"{kind.capitalize()}s", told)
+
+
+def _section(title: str, lines: list[str]) -> None:
+    if lines:
+        console.out("\n  ".join([f"\n{title}", *lines]))
+
+
+def line(summary: dict[str, Any]) -> str:
+    if "note" in summary:
+        return "{name}: {note}".format(**summary)
+    line = "{name}: {narrator}; sources: {sources}, passages: {passages}, facts: {facts}"
+    if summary["pending"]:
+        line += "; {pending} passages still wait (run build again)"
+    if summary["failed"]:
+        line += "; {failed} passages gave no readable facts, and stay searchable"
+    return line.format(**summary)
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"' if " " in name else name

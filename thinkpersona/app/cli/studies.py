@@ -1,0 +1,105 @@
+"""`decide`, `survey` and `interview`."""
+
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from thinkpersona.agent.verdicts import Mode
+from thinkpersona.app.cli import console, personas, talk
+from thinkpersona.app.cli.options import AsOf, Cluster, GpuLayers, Json, Model, Name, Seed
+from thinkpersona.errors import InputError, RunError
+from thinkpersona.library import EXAMPLE, Library, plain_name
+
+
+def decide(
+    name: Name,
+    scenario: Annotated[str, typer.Argument(help="The situation.")],
+    option: Annotated[list[str], typer.Option(help="One of the choices. Give two or more.")],
+    description: Annotated[
+        Literal["graph", "merge", "update"],
+        typer.Option(help="Describe the person by their facts, or by summaries (slower)."),
+    ] = "graph",
+    as_of: AsOf = None,
+    model: Model = None,
+    gpu_layers: GpuLayers = None,
+    json: Json = False,
+) -> None:
+    """Guess which option a persona would choose, and show the memories behind it."""
+    decision = talk.opened(name, model).decide(
+        scenario, option, description=description, as_of=as_of, model=model
+    )
+    if json:
+        console.as_json(asdict(decision))
+        return
+    console.out(f"{decision.choice}\n  [a model's guess from these memories, never said]")
+    for text, probability in decision.probabilities.items():
+        console.out(f"  {probability:>4.0%}  {text}")
+    console.sources(decision.memories)
+
+
+def survey(
+    questions: Annotated[Path, typer.Argument(help="Text, CSV, JSON or JSONL.")],
+    personas: Annotated[list[str], typer.Option(help="Names, or '*' for all.", metavar="NAME...")],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    out: Annotated[Path, typer.Option(help="The CSV. A run is resumed.")] = Path("survey.csv"),
+    repeats: Annotated[int, typer.Option(min=1, help="Draw each answer this many times.")] = 1,
+    seed: Seed = 0,
+    mode: Annotated[Mode, typer.Option(help="As for `ask`. strict guesses no choice.")] = "infer",
+    model: Model = None,
+    cluster: Cluster = None,
+    gpu_layers: GpuLayers = None,
+) -> None:
+    """Put open, choice and Likert questions to many personas."""
+    from thinkpersona.fieldwork import survey as surveys
+
+    if out.is_dir() or out.resolve() == questions.resolve():
+        raise InputError(f"The answers can't be written to {out}. Give --out another file's name.")
+    names = [name.strip() for given in (*personas, *(more or ())) for name in given.split(",")]
+    settings = surveys.Settings(mode=mode, model=model, repeats=repeats, seed=seed)
+    asked = surveys.read(questions)
+    with console.progress() as report:
+        rows = surveys.run(Library(), names, asked, settings, out, report, cluster)
+    console.out(f"{out}: {len(rows)} rows")
+    if failed := [row for row in rows if row["verdict"] == "failed"]:
+        raise RunError(
+            f"{len(failed)} rows failed and are marked; the same command tries them again. "
+            f"The first: {failed[0]['error']}"
+        )
+
+
+def interview(
+    name: Name,
+    speaker: Annotated[str | None, typer.Option(help="For a new persona: their own name.")] = None,
+    turns: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 20,
+    model: Annotated[
+        str | None, typer.Option(help="The interviewer: one that you tuned, or any chat model.")
+    ] = None,
+    gpu_layers: GpuLayers = None,
+) -> None:
+    """Ask a living person about what their record lacks, and add their answers to it."""
+    from thinkpersona.fieldwork.interview import Sitting
+
+    library = Library()
+    if plain_name(name) == EXAMPLE:
+        raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
+    known = plain_name(name) in library.names()
+    narrator = library.open(name).narrator if known else speaker or name
+    sitting = Sitting(library, name, narrator, model)
+    if sitting.drafts():
+        console.note("The answers of an interrupted interview will be added too.")
+    console.note(f"Questions for {narrator}. An empty line skips one, and /quit ends.")
+    try:
+        for question in islice(sitting.questions(), turns):
+            console.out(f"\n{question}")
+            if (answer := talk.next_message()) in ("/quit", "/exit"):
+                break
+            if answer:
+                sitting.keep(question, answer)
+    except KeyboardInterrupt:
+        console.out()
+    with console.progress() as report:
+        persona = sitting.finish(report)
+    console.out(personas.line(persona._summary()) if persona else "Nothing was added.")

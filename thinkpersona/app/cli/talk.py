@@ -1,0 +1,151 @@
+"""`ask` and `chat`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from thinkpersona.agent.reply import Reply, grounds
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import (
+    AsOf,
+    Decoding,
+    GpuLayers,
+    Json,
+    Model,
+    ModeOption,
+    Name,
+    ReaderOption,
+    ReasoningOption,
+    TraceFile,
+)
+from thinkpersona.english.words import one_line
+from thinkpersona.errors import RunError
+from thinkpersona.library import EXAMPLE, Library
+from thinkpersona.library.persona import Persona
+
+_HELP = "/sources shows the words behind the last reply, /why how it was found. /quit leaves."
+_write = partial(console.out, end="")
+
+
+def ask(
+    name: Name,
+    question: Annotated[str, typer.Argument(help="What to ask.")],
+    mode: ModeOption = None,
+    as_of: AsOf = None,
+    model: Model = None,
+    reader: ReaderOption = "local",
+    reasoning: ReasoningOption = "plain",
+    decoding: Decoding = "plain",
+    gpu_layers: GpuLayers = None,
+    trace: TraceFile = None,
+    json: Json = False,
+) -> None:
+    """Ask a persona one question, and print the reply with its sources."""
+    record = _recorder(trace)
+    reply = opened(name, model).ask(
+        question,
+        mode=mode,
+        as_of=as_of,
+        model=model,
+        reader=reader,
+        reasoning=reasoning,
+        decoding=decoding,
+        on_trace=record,
+    )
+    if json:
+        console.as_json({"text": reply.text, **grounds(reply)})
+    else:
+        console.out(reply.text)
+        console.verdict(reply)
+        console.sources(reply.citations)
+
+
+def chat(
+    name: Name = EXAMPLE,
+    mode: ModeOption = None,
+    as_of: AsOf = None,
+    model: Model = None,
+    reader: ReaderOption = "local",
+    reasoning: ReasoningOption = "plain",
+    decoding: Decoding = "plain",
+    gpu_layers: GpuLayers = None,
+    trace: TraceFile = None,
+) -> None:
+    """Talk with a persona. Without a name, talk with the invented example."""
+    record = _recorder(trace)
+    persona = opened(name, model)
+    ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
+    ask = partial(ask, reasoning=reasoning, decoding=decoding)
+    persona._agent(as_of=as_of, model=model, decoding=decoding)  # refuses bad options now
+    # Now, so that no download or message lands in the middle of a reply.
+    persona._models().load(model)
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives input() line editing and history)
+    invented = ", an invented person" if persona.name == EXAMPLE else ""
+    console.note(
+        f"\nThis is a simulation of {persona.narrator}{invented}, built from recorded words."
+    )
+    console.note(_HELP)
+    history: list[Reply] = []
+    while (message := next_message()) not in ("/quit", "/exit"):
+        if message.startswith("/"):
+            _command(message, history)
+        elif message:
+            _write(f"{persona.narrator}: ")
+            try:
+                reply = ask(message, history=history, on_text=_write, on_trace=record)
+            except KeyboardInterrupt:
+                console.out(" [stopped]")
+                continue
+            except RunError as error:  # The conversation outlives a server's bad moment.
+                console.note(f"\nError: {error}")
+                continue
+            console.out()
+            console.verdict(reply)
+            history.append(reply)
+
+
+def opened(name: str, model: str | None) -> Persona:
+    with console.progress() as report:
+        return Library().open(name, model=model, on_progress=report)
+
+
+def next_message() -> str:
+    try:
+        message = input("\nYou: ").strip()
+    except (EOFError, KeyboardInterrupt):
+        console.out()
+        return "/quit"
+    if not sys.stdin.isatty():
+        console.out(message)
+    return message
+
+
+def _command(command: str, history: list[Reply]) -> None:
+    if command not in ("/sources", "/why"):
+        console.out(_HELP)
+    elif not history:
+        console.out("Ask something first.")
+    elif command == "/why":
+        from thinkpersona.agent.trace import explained
+
+        for line in explained(history[-1].trace):
+            console.out(f"  {one_line(line)}")
+    elif history[-1].citations:
+        console.sources(history[-1].citations)
+    else:
+        console.out("  The last reply rests on no recorded words.")
+
+
+def _recorder(path: Path | None) -> Callable[[dict[str, Any]], None] | None:
+    from thinkpersona.agent import trace_file
+
+    if path is None:
+        return None
+    trace_file.append(path, None)  # Better to learn of a bad path now than after the turn.
+    return partial(trace_file.append, path)

@@ -1,0 +1,177 @@
+"""`qra`, `train` and `convert`."""
+
+import os
+from collections import Counter
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from thinkpersona.agent.verdicts import Reasoning
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, ReasoningOption, Seed
+from thinkpersona.errors import InputError, RunError
+from thinkpersona.library import Library
+from thinkpersona.system import extras
+from thinkpersona.system.journal import Journal
+
+train = typer.Typer(help="Train a LoRA adapter. Needs the train extra.", no_args_is_help=True)
+
+Out = Annotated[Path, typer.Option(help="The adapter's folder. A run in it is resumed.")]
+Base = Annotated[
+    str | None, typer.Option(help="In place of the recipe's: a model, or an adapter to go on from.")
+]
+Steps = Annotated[int | None, typer.Option(min=1, help="Steps, in place of the recipe's epochs.")]
+RecipeName = Annotated[str, typer.Option(help="Settings: a TOML file, or the name of one of ours.")]
+Thinks = Annotated[Reasoning | None, typer.Option(help="psy-cot also teaches its three steps.")]
+RunSeed = Annotated[int | None, typer.Option(min=0, help="In place of the recipe's.")]
+
+
+def qra(
+    names: Annotated[
+        list[str],
+        typer.Argument(help="Personas ('*' for all), or the paper's data set.", metavar="NAME..."),
+    ],
+    out: Annotated[Path, typer.Option(help="The JSONL file. An interrupted run is resumed.")],
+    turns: Annotated[int, typer.Option(min=1, help="Questions for each person.")] = 20,
+    model: Annotated[str | None, typer.Option(help="The teacher, as for `ask`.")] = None,
+    interviewer: Annotated[str | None, typer.Option(help="By default, the teacher.")] = None,
+    reasoning: ReasoningOption = "plain",
+    llamafactory: Annotated[
+        Path | None, typer.Option(help="Also write LLaMA-Factory's files to this folder.")
+    ] = None,
+    seed: Seed = 0,
+    cluster: Cluster = None,
+    gpu_layers: GpuLayers = None,
+    json: Json = False,
+) -> None:
+    """Interview personas, and write question-reasoning-answer rows to train on."""
+    from thinkpersona.training import qra as interviews
+    from thinkpersona.training import qra_files
+
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give --out the name of a JSONL file.")
+    teacher = interviews.Teacher(
+        model=model, interviewer=interviewer, reasoning=reasoning, seed=seed
+    )
+    kept = Journal(out.with_name(f"{out.name}.journal"))
+    with console.progress() as report:
+        harvest = interviews.run(
+            Library(), names, teacher, report, turns=turns, kept=kept, address=cluster
+        )
+    if harvest.rows:
+        qra_files.write(harvest.rows, out)
+    if harvest.rows and llamafactory:
+        qra_files.write_llamafactory(harvest.rows, llamafactory)
+    counts: dict[str, Counter[Any]] = {
+        "kinds": Counter(row.kind for row in harvest.rows),
+        "splits": Counter(row.split for row in harvest.rows),
+        "dropped": Counter({"ungrounded": 0, "duplicate": 0, **harvest.dropped}),
+    }
+    if json:
+        console.as_json({"rows": len(harvest.rows), **counts})
+    else:
+        console.out(f"{len(harvest.rows)} rows kept, {harvest.dropped.total()} dropped")
+        for title, counted in counts.items():
+            console.out(f"  {title}: {'; '.join(f'{n} {name}' for name, n in counted.items())}")
+    if harvest.failed:
+        raise RunError(f"{len(harvest.failed)} parts failed, first {harvest.failed[0]}")
+    if not harvest.rows:
+        raise RunError("No row was kept. Ask more --turns, or try a stronger --model.")
+
+
+@train.command()
+def sft(
+    data: Annotated[Path, typer.Argument(help="QRA rows, labelled interviews, or chat JSONL.")],
+    out: Out,
+    base: Base = None,
+    steps: Steps = None,
+    recipe: RecipeName = "voice",
+    reasoning: Thinks = None,
+    seed: RunSeed = None,
+) -> None:
+    """Tune a chat model to plan, extract facts, reason and speak."""
+    _train(
+        "sft", data, out, _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
+    )
+
+
+@train.command()
+def interviewer(
+    data: Annotated[Path, typer.Argument(help="A folder of transcripts with speaker labels.")],
+    out: Out,
+    base: Base = None,
+    steps: Steps = None,
+    recipe: RecipeName = "interviewer",
+    seed: RunSeed = None,
+) -> None:
+    """Tune a chat model on real interviewers' questions."""
+    _train("interviewer", data, out, _recipe(recipe, base=base, steps=steps, seed=seed))
+
+
+@train.command()
+def rapo(
+    data: Annotated[Path, typer.Argument(help="QRA rows, or labelled interviews.")],
+    out: Out,
+    base: Base = None,
+    steps: Steps = None,
+    recipe: RecipeName = "rapo",
+    reasoning: Thinks = None,
+    judge: Annotated[
+        str | None, typer.Option(help="A model that gives the reward, in place of our check.")
+    ] = None,
+    grpo: Annotated[bool, typer.Option("--grpo", help="Weigh every token alike.")] = False,
+    seed: RunSeed = None,
+) -> None:
+    """Reinforce grounded replies, weighing most the tokens that are the person's own."""
+    chosen = _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
+    if grpo:
+        plain = chosen.rapo.model_copy(update={"amplify": 0.0, "attenuate": 0.0})
+        chosen = chosen.model_copy(update={"rapo": plain})
+    _train("rapo", data, out, chosen, judge=judge)
+
+
+@train.command()
+def reader(
+    data: Annotated[Path, typer.Argument(help="A folder of labelled interviews.")],
+    out: Out,
+    base: Base = None,
+    steps: Steps = None,
+    recipe: RecipeName = "reader",
+    seed: RunSeed = None,
+) -> None:
+    """Tune the reader, which finds an answer in a passage or declines."""
+    _train("reader", data, out, _recipe(recipe, base=base, steps=steps, seed=seed))
+
+
+def convert(
+    model: Annotated[
+        str, typer.Argument(help="An adapter's or a model's folder, or a Hugging Face repository.")
+    ],
+    out: Annotated[Path, typer.Option(help="The GGUF file to write.")],
+    quant: Annotated[
+        str, typer.Option(help="F16, BF16, Q8_0, Q6_K, Q5_K_M, Q4_K_M or Q4_0.")
+    ] = "Q8_0",
+) -> None:
+    """Convert a model to a quantized GGUF, merging an adapter into its base."""
+    from thinkpersona.gguf import convert as converter
+
+    converter.convert(model, out, quant)
+    console.out(f"{out} ({out.stat().st_size / 1e6:.0f} MB)")
+
+
+def _recipe(name: str, **overrides: object) -> Any:
+    from thinkpersona.training import recipe
+
+    return recipe.load(name, **overrides)
+
+
+def _train(method: str, data: Path, out: Path, recipe: Any, **more: object) -> None:
+    extras.require("train")
+    trainer = import_module(f"thinkpersona.training.{method}")
+    first = os.environ.get("RANK", "0") == "0"
+    figures = trainer.train(data, recipe, out, console.note if first else lambda _: None, **more)
+    if first:
+        console.as_json(figures)
+        console.note(f"To make a GGUF of it: thinkpersona convert {out} --out model.gguf")

@@ -1,0 +1,1 @@
+"""English text: sentences, words, names, kinship, numbers and dates."""

@@ -1,0 +1,213 @@
+"""The personas, in a folder or on a Neo4j server."""
+
+import fnmatch
+import hashlib
+import os
+import re
+import shutil
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+
+from thinkpersona.errors import InputError
+from thinkpersona.graph.sqlite import Folder
+from thinkpersona.graph.store import Shelf, Store, check_embedder
+from thinkpersona.library.chats import Chats
+from thinkpersona.library.persona import Persona
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from thinkpersona.library.models import Models
+
+__all__ = ["Library"]
+
+EXAMPLE = "example"
+EXAMPLE_FILE = Path(__file__).parents[1] / "example" / "nora-quill.txt"
+_NAME = re.compile(r"[^\W_](?:[\w .-]{0,62}[^\W_])?")
+
+
+class Library:
+    """`location` is a folder, with a SQLite file a persona, or a `neo4j://` URL.
+
+    By default it is `THINKPERSONA_STORE`, then `THINKPERSONA_HOME`, then the user's data folder.
+    """
+
+    def __init__(self, location: str | Path | None = None) -> None:
+        chosen = str(location or os.environ.get("THINKPERSONA_STORE", ""))
+        self._url = chosen if "://" in chosen else None
+        folder = ("" if self._url else chosen) or os.environ.get("THINKPERSONA_HOME")
+        self._home = Path(folder or platformdirs.user_data_path("thinkpersona")).expanduser()
+
+    def names(self) -> list[str]:
+        return sorted({EXAMPLE, *self._shelf.names()})
+
+    def open(
+        self,
+        name: str,
+        *,
+        model: "BaseChatModel | str | Path | None" = None,
+        on_progress: Callable[[str, int, int], None] | None = None,
+    ) -> Persona:
+        """A persona that was built before. The example is built, with `model`, on first use."""
+        if plain_name(name) == EXAMPLE and not self._is_complete(EXAMPLE):
+            return self.build(name, [EXAMPLE_FILE], model=model, on_progress=on_progress)
+        return Persona(plain_name(name), self._existing(name), self._models)
+
+    def build(
+        self,
+        name: str,
+        files: Sequence[str | Path],
+        *,
+        speaker: str | None = None,
+        recorded: int | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+        rebuild: bool = False,
+        on_progress: Callable[[str, int, int], None] | None = None,
+    ) -> Persona:
+        """Make a persona from files, or add them to it, and finish any interrupted build.
+
+        `speaker` names the narrator and `recorded` gives the interview's year, where a file
+        doesn't. `rebuild` extracts the facts anew, and keeps corrections. `on_progress` gets the
+        stage, the steps done and their total.
+        """
+        from thinkpersona.graph_builder.builder import Builder
+
+        progress = on_progress or (lambda *_: None)
+        store = self._index(name, files, speaker, recorded, progress)
+        models = self._models()
+        builder = Builder(
+            embed=models.embed,
+            entails=models.entails,
+            model=models.choose(model),
+            progress=progress,
+        )
+        builder.finish(store, anew=rebuild)
+        return Persona(plain_name(name), store, self._models)
+
+    def forget(self, name: str, *, source: str | None = None, fact: str | None = None) -> None:
+        """Erase a persona, or one source or fact of it, and what saved chats hold of that."""
+        from thinkpersona.library import erasure
+
+        if source is not None and fact is not None:
+            raise InputError("Forget a source or a fact, not both at once.")
+        chats = self._chats(name)
+        if source is not None or fact is not None:
+            with closing(self._existing(name)) as store:
+                if fact is not None:
+                    erasure.erase_fact(store, chats, fact, self._models().embed)
+                elif source is not None:
+                    erasure.erase_source(store, chats, Path(source).name)
+                if store.narrator:
+                    return
+        elif plain_name(name) not in self.names():
+            raise self._missing(name)
+        if chats.folder.exists():
+            shutil.rmtree(chats.folder)
+        self._shelf.delete(plain_name(name))
+
+    def _index(
+        self,
+        name: str,
+        files: Sequence[str | Path],
+        speaker: str | None,
+        recorded: int | None,
+        progress: Callable[[str, int, int], None],
+    ) -> Store:
+        """Make the files searchable, without their facts."""
+        from thinkpersona.graph_builder import indexing
+
+        name = plain_name(name)
+        paths = [Path(files)] if isinstance(files, str | Path) else [Path(f) for f in files]
+        if name == EXAMPLE and paths not in ([], [EXAMPLE_FILE]):
+            raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
+        store = self._shelf.open(name) if self._shelf.has(name) else None
+        if not paths and not (store and store.narrator):
+            raise InputError("There is no file to build from. Give at least one.")
+        # Every file is read before anything is written, so a bad one changes nothing.
+        plan = indexing.plan(paths, store.sources() if store else [], speaker, recorded)
+        models = self._models()
+        shards = [indexing.shard(document, models.embed, progress) for document in plan.new]
+        store = store or self._shelf.open(name)
+        check_embedder(store, models.embedder)
+        for shard in (*shards, *map(store.shard, plan.redated)):
+            store.put(shard, models.embedder)
+        for source, recording in plan.recordings:
+            self._chats(name).keep_recording(source, recording)
+        return store
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        if self._url is None:
+            return Folder(self._home)
+        from thinkpersona.graph.neo4j import Server
+
+        return Server(self._url)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker makes its own connection."""
+        return {key: value for key, value in vars(self).items() if key != "_shelf"}
+
+    @property
+    def _shared(self) -> bool:
+        return self._url is not None
+
+    def _summaries(self) -> list[dict[str, Any]]:
+        """Of every name. One that is not built has nothing but its name."""
+        stored = self._shelf.summaries()
+        return [{"name": name, **stored.get(name, {})} for name in sorted({EXAMPLE, *stored})]
+
+    def _among(self, patterns: Sequence[str]) -> list[str]:
+        """The personas named, where "*" stands for anything. It leaves the example out."""
+        stored, found = sorted(set(self._shelf.names()) - {EXAMPLE}), []
+        for pattern in patterns:
+            if "*" in pattern:
+                matches = fnmatch.filter(stored, pattern.lower())
+            else:
+                matches = [name for name in (*stored, EXAMPLE) if name == plain_name(pattern)]
+            if not matches:
+                raise self._missing(pattern)
+            found += matches
+        return list(dict.fromkeys(found))
+
+    def _chats(self, name: str) -> Chats:
+        server = hashlib.sha256(self._shelf.location.encode()).hexdigest()[:12]
+        return Chats(self._home / (f"chats-{server}" if self._url else "chats") / plain_name(name))
+
+    def _existing(self, name: str) -> Store:
+        plain = plain_name(name)
+        if not self._shelf.has(plain) or not (store := self._shelf.open(plain)).narrator:
+            raise self._missing(name)
+        return store
+
+    def _missing(self, name: str) -> InputError:
+        return InputError(
+            f"There is no persona '{name}'. Choose one of: {', '.join(self.names()[:20])}; "
+            f"or make it with: thinkpersona build {name} FILE"
+        )
+
+    def _is_complete(self, name: str) -> bool:
+        if not self._shelf.has(name):
+            return False
+        with closing(self._shelf.open(name)) as store:
+            return bool(store.narrator and store.linked and not store.counts()["pending"])
+
+    def _models(self) -> "Models":
+        from thinkpersona.library import models
+
+        return models.local()
+
+
+def plain_name(name: str) -> str:
+    """One spelling a name, whether or not the file system tells capitals and accents apart."""
+    plain = unicodedata.normalize("NFC", name).lower()
+    if not _NAME.fullmatch(plain):
+        raise InputError(
+            f"{name!r} can't name a persona. Use up to 64 letters, digits, spaces and dashes."
+        )
+    return plain

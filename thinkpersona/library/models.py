@@ -1,0 +1,114 @@
+"""The models behind a persona. Each is downloaded, converted and loaded when first needed."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from langchain_core.language_models import BaseChatModel
+
+from thinkpersona.agent import reader
+from thinkpersona.gguf import cache, chat, remote
+from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.graph.schema import Passage, Span
+from thinkpersona.graph.store import Vector
+
+if TYPE_CHECKING:
+    from thinkpersona.gguf.encoder import Encoder
+
+ADAPTERS = Path(__file__).parents[1] / "adapters"
+VOICE = str(ADAPTERS / "voice")
+BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+READER = str(ADAPTERS / "reader")
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+CHECKER = "cross-encoder/nli-MiniLM2-L6-H768"
+LOCAL = {
+    "voice": VOICE,
+    "reader": READER,
+    "embedder": EMBEDDER,
+    "reranker": RERANKER,
+    "checker": CHECKER,
+}
+
+_ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
+_encoders: "dict[str, Encoder]" = {}
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Models:
+    chat: BaseChatModel
+    embedder: str
+    embed: Callable[[str], Vector]
+    rerank: Callable[[str, str], float]
+    entails: Callable[[str, str], float]
+    read: reader.Read
+
+    def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
+        """The caller's chat model, the one at a path, repository or server, or else our own."""
+        if isinstance(model, str) and remote.is_server(model):
+            return remote.connect(model)
+        return ChatGGUF(model=model) if isinstance(model, str | Path) else model or self.chat
+
+    def load(self, model: BaseChatModel | str | Path | None) -> None:
+        """Download, convert and load all that a turn needs."""
+        chat.style(self.choose(model))
+        said = "Hello."
+        passage = Passage(id="", source="", turn=0, span=Span(0, len(said)), text=said, speaker="")
+        self.embed(said)
+        self.rerank(said, said)
+        self.entails(said, said)
+        self.read(said, passage)
+
+
+def local() -> Models:
+    return Models(
+        chat=ChatGGUF(model=VOICE),
+        embedder=EMBEDDER,
+        embed=_embed,
+        rerank=_rerank,
+        entails=_entails,
+        read=_read,
+    )
+
+
+def quant(model: str) -> str:
+    """Encoders only ever read whole batches, where Q8_0 is no faster than 16 bits."""
+    from thinkpersona.gguf import native
+
+    if model == VOICE:
+        return "Q8_0"
+    # The embedder's vectors are stored, so it is the same on every machine.
+    return "BF16" if model != EMBEDDER and native.prefers_bf16() else "F16"
+
+
+def encoder(model: str) -> "Encoder":
+    from thinkpersona.gguf.encoder import Encoder
+
+    with _loading:
+        if model not in _encoders:
+            path = cache.prepared(model, quant(model))
+            _encoders[model] = Encoder(path, max_tokens=reader.MAX_TOKENS)
+        return _encoders[model]
+
+
+def _embed(text: str) -> Vector:
+    return encoder(EMBEDDER).embed(text)
+
+
+@lru_cache(maxsize=256)  # A second look meets most of the first one's candidates again.
+def _rerank(question: str, text: str) -> float:
+    return float(encoder(RERANKER).classify(question, text)[0])
+
+
+def _entails(premise: str, hypothesis: str) -> float:
+    logits = encoder(CHECKER).classify(premise, hypothesis)
+    return float(np.exp(logits[_ENTAILMENT] - np.logaddexp.reduce(logits)))
+
+
+def _read(question: str, passage: Passage) -> reader.Reading:
+    return reader.read(encoder(READER).spans, question, passage)

@@ -1,0 +1,147 @@
+"""A built persona, ready to be asked."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from thinkpersona.agent.reply import Reply
+from thinkpersona.agent.verdicts import Mode, Reader, Reasoning, check_options
+from thinkpersona.graph.spelling import Spelling
+from thinkpersona.graph.store import Record, Store, check_embedder
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from thinkpersona.agent.turn import Agent
+    from thinkpersona.library.models import Models
+    from thinkpersona.methods.decision import Decision
+    from thinkpersona.tools.search import Search
+
+__all__ = ["Persona"]
+
+
+class Persona:
+    """Get one from a `Library`. It keeps no conversation, so threads may share it."""
+
+    def __init__(self, name: str, store: Store, models: "Callable[[], Models]") -> None:
+        self.name = name
+        self._store = store
+        self._models = models
+        self._horizon: tuple[object, Record] | None = None
+
+    @property
+    def narrator(self) -> str:
+        """The person whose words these are."""
+        return Spelling(self._store.corrections()).meant(self._store.narrator or self.name)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        history: Sequence[Reply] = (),
+        mode: Mode | None = None,
+        as_of: int | str | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+        reader: Reader = "local",
+        reasoning: Reasoning = "plain",
+        decoding: str = "plain",
+        on_text: Callable[[str], None] | None = None,
+        on_trace: Callable[[dict[str, Any]], None] | None = None,
+    ) -> Reply:
+        """Answer from the recorded words.
+
+        `history` is the earlier replies of the same conversation. `as_of` is a year, "age 12" or
+        "chapter 3". `reasoning` may be "psy-cot", and `decoding` "pdd". `on_text` gets each
+        sentence once it has passed the check, and `on_trace` gets the trace even if the turn fails.
+        """
+        agent = self._agent(
+            mode=mode,
+            as_of=as_of,
+            model=model,
+            reader=reader,
+            reasoning=reasoning,
+            decoding=decoding,
+        )
+        return agent.respond(question, history, on_text, on_trace)
+
+    def decide(
+        self,
+        scenario: str,
+        options: Sequence[str],
+        *,
+        description: Literal["graph", "merge", "update"] = "graph",
+        as_of: int | str | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+    ) -> "Decision":
+        """Guess which option the person would choose, by CHARMAP.
+
+        They are described by the graph's facts, by merged summaries, or by one updated summary.
+        """
+        from thinkpersona.methods import decision
+        from thinkpersona.methods.charmap import Dilemma
+
+        given = () if isinstance(options, str) else tuple(options)
+        dilemma = Dilemma(character=self.narrator, scenario=scenario, options=given)
+        chat = self._models().choose(model)
+        return decision.decide(chat, self._search(as_of), dilemma, description)
+
+    def _summary(self) -> dict[str, Any]:
+        return {"name": self.name, "narrator": self.narrator, **self._store.counts()}
+
+    @property
+    def _mode(self) -> Mode:
+        """A character card is a sketch to play from, not a record."""
+        return "improvise" if {s.format for s in self._store.sources()} == {"card"} else "strict"
+
+    def _record(self, as_of: int | str | None) -> Record:
+        if as_of is None:
+            return self._store
+        from thinkpersona.tools.horizon import Horizon
+
+        key, known = (as_of, self._store.revision), self._horizon
+        if known is None or known[0] != key:
+            known = self._horizon = key, Horizon(self._store, as_of)
+        return known[1]
+
+    def _search(self, as_of: int | str | None = None) -> "Search":
+        from thinkpersona.tools.search import Search
+
+        models = self._models()
+        check_embedder(self._store, models.embedder)
+        return Search(store=self._record(as_of), embed=models.embed, rerank=models.rerank)
+
+    def _agent(
+        self,
+        *,
+        mode: Mode | None = None,
+        as_of: int | str | None = None,
+        model: "BaseChatModel | str | Path | None" = None,
+        reader: Reader = "local",
+        reasoning: Reasoning = "plain",
+        decoding: str = "plain",
+    ) -> "Agent":
+        from thinkpersona.agent import model_reader, steering
+        from thinkpersona.agent.finding import Finder
+        from thinkpersona.agent.turn import Agent
+
+        check_options(mode, reader, reasoning)
+        models = self._models()
+        chat = models.choose(model)
+        finder = Finder(
+            narrator=self._store.narrator or self.name,
+            search=self._search(as_of),
+            read=models.read,
+            choose=partial(model_reader.read, chat) if reader == "model" else None,
+            entails=models.entails,
+        )
+        steering.of(decoding, chat, finder.search)  # Refused now, not in the middle of a turn.
+        return Agent(
+            persona=self.name,
+            mode=mode or self._mode,
+            as_of=as_of,
+            model=chat,
+            finder=finder,
+            reasoning=reasoning,
+            decoding=decoding,
+        )

@@ -1,0 +1,1 @@
+"""The papers' methods: Psy-CoT, PDD and CHARMAP."""

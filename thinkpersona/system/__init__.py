@@ -1,0 +1,1 @@
+"""What any program needs: JSON input, optional packages, resuming, and Ray."""
