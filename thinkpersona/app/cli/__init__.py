@@ -15,6 +15,7 @@ from thinkpersona.app.cli import (
     measure,
     personas,
     serve,
+    show,
     studies,
     talk,
     traces,
@@ -36,7 +37,7 @@ app.command()(talk.chat)
 app.command()(studies.decide)
 app.command()(studies.survey)
 app.command()(studies.interview)
-app.command()(personas.show)
+app.command()(show.show)
 app.command("list")(personas.list_personas)
 app.command()(control.correct)
 app.command()(control.forget)
