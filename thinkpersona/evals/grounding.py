@@ -44,7 +44,7 @@ def run(
             speaker=labels.name,
             recorded=labels.year,
             model=model,
-            on_progress=partial(_titled, progress, path.stem),
+            on_progress=reports.titled(progress, path.stem),
         )
         found = persona._store.facts()
         facts += found
@@ -63,10 +63,6 @@ def run(
         reports.failures(rows.get(systems.PRODUCT, [])), encoding="utf-8"
     )
     return figures
-
-
-def _titled(progress: Progress, title: str, stage: str, done: int, total: int) -> None:
-    progress(f"{title}: {stage}", done, total)
 
 
 @dataclass(frozen=True)

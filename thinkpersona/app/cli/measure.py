@@ -1,7 +1,7 @@
 """`eval`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +12,7 @@ evaluate = typer.Typer(help="Measure the product on labelled data.", no_args_is_
 
 Out = Annotated[Path, typer.Option(help="The folder for the reports. A run in it is resumed.")]
 Every = Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")]
+Facts = Annotated[bool, typer.Option(help="Extract facts first, which takes longest.")]
 
 
 @evaluate.command()
@@ -36,6 +37,47 @@ def grounding(
 
 
 @evaluate.command()
+def visits(
+    labels: Annotated[Path, typer.Argument(help="A file of labelled visits, or a folder of them.")],
+    texts: Annotated[
+        Path | None, typer.Option(help="The folder of each NAME.txt. By default, that of LABELS.")
+    ] = None,
+    out: Out = Path("runs/visits"),
+    system: Annotated[
+        list[str] | None, typer.Option(help="Such as no-graph. By default, product.")
+    ] = None,
+    only: Annotated[
+        Literal["visits", "life"] | None,
+        typer.Option(help="Only the conversations, or only the questions that are asked alone."),
+    ] = None,
+    every: Annotated[
+        int, typer.Option(min=1, help="Only every Nth conversation, and every Nth question.")
+    ] = 1,
+    facts: Facts = True,
+    model: Model = None,
+    json: Json = False,
+) -> None:
+    """Score whole conversations in visitors' words, and questions about a whole life."""
+    from thinkpersona.evals import visits as evaluation
+    from thinkpersona.evals.systems import PRODUCT
+
+    names = system or [PRODUCT]
+    with console.progress() as report:
+        figures = evaluation.run(
+            labels, texts, out, model, report, names=names, every=every, only=only, facts=facts
+        )
+    if json:
+        console.as_json(figures)
+    else:
+        for name, parts in figures.items():
+            for part, shares in parts.items():
+                console.out(f"{name}: {part}")
+                kinds = shares.pop("kinds")
+                _print(shares | {f"{kind} fits": each["fits"] for kind, each in kinds.items()})
+    console.note(f"Read the replies in {out / 'replies.md'}, and each failure in failures.md.")
+
+
+@evaluate.command()
 def locomo(
     path: Annotated[Path, typer.Argument(help="LoCoMo's JSON file.")],
     out: Out = Path("runs/locomo"),
@@ -43,7 +85,7 @@ def locomo(
     answers: Annotated[
         int | None, typer.Option(min=0, help="Answer only this many questions, at random.")
     ] = None,
-    facts: Annotated[bool, typer.Option(help="Extract facts first, which takes longest.")] = True,
+    facts: Facts = True,
     model: Model = None,
     json: Json = False,
 ) -> None:
