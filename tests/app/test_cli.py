@@ -103,7 +103,10 @@ def test_inspect_needs_no_narrator(run, write):
     status, out, err = run("inspect", write("I was born by the sea."), "--json")
     assert (status, "--speaker" in err) == (0, True)
     turns = [{"speaker": None, "text": "I was born by the sea.", "time": None}]
-    assert json.loads(out) == {"format": "text", "narrator": None, "speakers": [], "turns": turns}
+    found = json.loads(out)
+    assert "--speaker" in found.pop("warnings")[0]
+    assert found.pop("left_out") == []
+    assert found == {"format": "text", "narrator": None, "speakers": [], "turns": turns}
     assert "Narrator: Rosa Vale" in run("inspect", write(INTERVIEW))[1]
 
 

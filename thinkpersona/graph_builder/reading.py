@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Fact, Passage, Source
 from thinkpersona.graph_builder import dates, files, formats, novel, passages, speakers
-from thinkpersona.graph_builder.transcript import Transcript, WhoseError
+from thinkpersona.graph_builder.transcript import Omission, Transcript, WhoseError
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,8 @@ class Document(NamedTuple):
     source: Source
     passages: list[Passage]
     facts: list[Fact]  # those that the file brought ready-made
+    warnings: tuple[str, ...] = ()
+    left_out: tuple[Omission, ...] = ()
 
 
 def read(path: Path, *, speaker: str | None, recorded: int | None, known: str | None) -> Document:
@@ -52,7 +54,8 @@ def read(path: Path, *, speaker: str | None, recorded: int | None, known: str | 
     found = passages.passages(source, transcript)
     if not found:
         raise InputError(f"{narrator} says nothing in {name}. Check the file and --speaker.")
-    return Document(source, found, _ready_made(transcript, found))
+    facts = _ready_made(transcript, found)
+    return Document(source, found, facts, transcript.warnings, transcript.left_out)
 
 
 def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]:
@@ -61,7 +64,7 @@ def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]
         transcript = formats.read(path, speaker, transcribe=False)
     except WhoseError as error:
         empty = {"format": error.format, "narrator": None, "speakers": error.people, "turns": []}
-        return empty, [str(error)]
+        return empty | {"left_out": []}, [str(error)]
     warnings = list(transcript.warnings)
     try:
         label, name = speakers.narrator(transcript, speaker, path.name)
@@ -75,7 +78,8 @@ def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]
         if (said := transcript.said(turn))
     ]
     found = {"format": transcript.format, "narrator": narrator, "speakers": transcript.speakers}
-    return found | {"turns": turns}, warnings
+    left_out = [{"why": part.why, "text": part.text} for part in transcript.left_out]
+    return found | {"turns": turns, "left_out": left_out}, warnings
 
 
 def check_speaker(source: Source, speaker: str | None) -> None:

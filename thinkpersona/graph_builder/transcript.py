@@ -29,6 +29,14 @@ class Turn:
     time: str | None = None
 
 
+class Omission(NamedTuple):
+    """Words of a file that are in nobody's turn."""
+
+    why: str  # what they are: "cover sheet", "page header", "system line"
+    text: str
+    span: Span | None = None  # None where the transcript's text doesn't hold them
+
+
 @dataclass(frozen=True, kw_only=True)
 class Transcript:
     """Citations count the characters of `text`. Each tuple is in the order of its offsets."""
@@ -43,6 +51,8 @@ class Transcript:
     pages: tuple[int, ...] = ()
     claims: tuple[tuple[Span, Claim], ...] = ()  # facts that the file brings ready-made
     warnings: tuple[str, ...] = ()
+    left_out: tuple[Omission, ...] = ()
+    doubt: str | None = None  # why unlabelled text seems to hold more than one speaker
 
     @property
     def speakers(self) -> list[str]:

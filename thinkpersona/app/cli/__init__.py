@@ -11,6 +11,7 @@ from thinkpersona.app.cli import (
     console,
     control,
     doctor,
+    inspection,
     mcp,
     measure,
     personas,
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(personas.inspect)
+app.command()(inspection.inspect)
 app.command()(personas.build)
 app.command()(talk.ask)
 app.command()(talk.chat)

@@ -1,6 +1,5 @@
-"""`inspect`, `build` and `list`."""
+"""`build` and `list`."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,28 +9,6 @@ from thinkpersona.app.cli import console
 from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, Model, Speaker
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 from thinkpersona.library import EXAMPLE, Library
-
-
-def inspect(
-    file: Annotated[Path, typer.Argument(help="Any file that `build` reads.", readable=False)],
-    speaker: Speaker = None,
-    json: Json = False,
-) -> None:
-    """Show what is read from a file, and who its narrator is. Loads no model."""
-    from thinkpersona.graph_builder import reading
-
-    found, warnings = reading.inspect(file, speaker)
-    if json:
-        console.as_json(found)
-    else:
-        console.out(f"Format: {found['format']}\nNarrator: {found['narrator'] or 'not known'}")
-        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}\n")
-        for turn in found["turns"]:
-            time = f"[{turn['time']}] " if turn["time"] else ""
-            text = textwrap.shorten(turn["text"][:400], 200, placeholder=" …")
-            console.out(f"{time}{turn['speaker'] or '(unlabelled)'}: {text}")
-    for warning in warnings:
-        console.note(f"Warning: {warning}")
 
 
 def build(

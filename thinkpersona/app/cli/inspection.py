@@ -1,0 +1,39 @@
+"""`inspect`: a file as a build would read it."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thinkpersona.app.cli import console
+from thinkpersona.app.cli.options import Json, Speaker
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(help="Any file that `build` reads.", readable=False)],
+    speaker: Speaker = None,
+    json: Json = False,
+) -> None:
+    """Show what is read from a file, what is left out, and who narrates. Loads no model."""
+    from thinkpersona.graph_builder import reading
+
+    found, warnings = reading.inspect(file, speaker)
+    if json:
+        console.as_json(found | {"warnings": warnings})
+    else:
+        console.out(f"Format: {found['format']}\nNarrator: {found['narrator'] or 'not known'}")
+        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}\n")
+        for turn in found["turns"]:
+            time = f"[{turn['time']}] " if turn["time"] else ""
+            console.out(f"{time}{turn['speaker'] or '(unlabelled)'}: {_opening(turn['text'])}")
+        if found["left_out"]:
+            console.out("\nLeft out")
+        for part in found["left_out"]:
+            console.out(f"  {part['why']}: {_opening(part['text'])}")
+    for warning in warnings:
+        console.note(f"Warning: {warning}")
+
+
+def _opening(text: str) -> str:
+    return textwrap.shorten(text[:400], 200, placeholder=" …")
