@@ -60,14 +60,13 @@ def decoder(folder, family="llama", pre="smollm", **settings):
         vocab_size=608,
         hidden_size=64,
         intermediate_size=128,
-        num_hidden_layers=2,
         num_attention_heads=2,
         num_key_value_heads=1,
         max_position_embeddings=2048,
         initializer_range=0.15,
         bos_token_id=0,
         eos_token_id=1,
-        **settings,
+        **{"num_hidden_layers": 2} | settings,
     )
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     with torch.no_grad():

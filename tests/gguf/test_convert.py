@@ -53,6 +53,7 @@ def assert_same_logits(path, model, prompt, tolerance=0.01):
         ("llama", "smollm", {"tie_word_embeddings": True}),
         ("llama", "gpt-2", {"attention_bias": True}),
         ("llama", "llama-bpe", {"rope_parameters": LLAMA3}),
+        ("smollm3", "llama-bpe", {"num_hidden_layers": 4, "pad_token_id": 1}),
         ("qwen2", "qwen2", {}),
         ("qwen3", "qwen2", {"head_dim": 64, "tie_word_embeddings": True}),
     ],
@@ -101,6 +102,12 @@ def test_another_architecture_asks_for_a_ready_gguf(tmp_path, tiny_folder):
     (folder / "config.json").write_text(json.dumps({"model_type": "mamba"}))
     with pytest.raises(InputError, match=r"mamba.*ready GGUF"):
         convert(str(folder), tmp_path / "out.gguf")
+
+
+def test_a_smollm3_with_positions_in_other_layers_is_refused(tmp_path):
+    tiny.decoder(tmp_path, "smollm3", pad_token_id=1, no_rope_layer_interval=2)
+    with pytest.raises(InputError, match="positions"):
+        convert(str(tmp_path), tmp_path / "out.gguf")
 
 
 def test_damaged_weights_are_named(tmp_path, tiny_folder):

@@ -57,6 +57,7 @@ def check(names: Sequence[str]) -> None:
 
 def system(name: str, persona: Persona, model: str | None) -> System | None:
     """None if it can't be run for this persona. Untuned systems get the fine-tune's base."""
+    model = None if model == models.QUICK else model
     agent = persona._agent(mode="strict", model=model)
     plain = replace(agent.finder.search, use_graph=False)
     untuned = agent.model if model else _untuned()

@@ -37,9 +37,13 @@ def location(model: str, quant: str = "Q8_0") -> Path:
     return folder() / f"{Path(model).resolve().name}-{key.hexdigest()[:12]}-{quant}.gguf"
 
 
+def is_gguf(model: str) -> bool:
+    return model.lower().endswith(".gguf") or Path(model).is_file()
+
+
 def prepared(model: str, quant: str = "Q8_0") -> Path:
     """A sound GGUF of the model, downloaded and converted the first time only."""
-    if model.lower().endswith(".gguf") or Path(model).is_file():
+    if is_gguf(model):
         return Path(model).expanduser()
     path = location(model, quant)
     checksum = path.with_suffix(".sha256")

@@ -2,6 +2,7 @@
 
 import codecs
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -45,6 +46,8 @@ class ChatGGUF(BaseChatModel):
     context: PositiveInt = 4096
     gpu_layers: NonNegativeInt | None = None
     """How many layers go to the GPU. By default all that fit, if there is one."""
+    quant: str = "Q8_0"
+    """What a repository or a folder is converted to."""
 
     _loaded: "tuple[Engine, Renderer] | None" = PrivateAttr(None)
 
@@ -84,7 +87,8 @@ class ChatGGUF(BaseChatModel):
     def _load(self) -> "tuple[Engine, Renderer]":
         with _loading:
             if self._loaded is None:
-                self._loaded = _open(cache.prepared(str(self.model)), self.context, self.gpu_layers)
+                path = cache.prepared(str(self.model), self.quant.upper())
+                self._loaded = _open(path, self.context, self.gpu_layers)
             return self._loaded
 
     def _generate(
@@ -114,8 +118,8 @@ class ChatGGUF(BaseChatModel):
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
         """Our own arguments: `prefill` starts the reply, `never_first` is a word that may not,
-        and `pdd` with `ablated` steers it."""
-        from thinkpersona.gguf import pdd
+        `pdd` with `ablated` steers it, and `choices` are the only replies that it may give."""
+        from thinkpersona.gguf import branching, pdd
         from thinkpersona.gguf.generation import Generation
         from thinkpersona.gguf.grammar import Grammar
 
@@ -123,8 +127,18 @@ class ChatGGUF(BaseChatModel):
         tools = kwargs.get("tools", ()) if kwargs.get("tool_choice") != "none" else ()
         schema = tool_calls.required(tools, kwargs.get("tool_choice"))
         prefill = kwargs.get("prefill", "")
+        prompt = renderer.prompt(tool_calls.conversation(messages, tools), prefill)
+        if choices := kwargs.get("choices"):
+            space = " " if prefill[-1:].strip() else ""
+            replies = [renderer.text(space + choice) for choice in choices]
+            weighed, reused = branching.chances(engine, prompt, replies)
+            best = weighed.index(max(weighed))
+            chosen = AIMessageChunk(content=choices[best], response_metadata={"chances": weighed})
+            yield ChatGenerationChunk(message=chosen)
+            yield _last(engine, len(prompt), len(replies[best]), reused, "stop")
+            return
         job = Generation(
-            prompt=renderer.prompt(tool_calls.conversation(messages, tools), prefill),
+            prompt=prompt,
             draft=True,
             never_first=engine.model.tokenize(kwargs.get("never_first", ""), False)[:1],
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
@@ -133,10 +147,10 @@ class ChatGGUF(BaseChatModel):
             seed=kwargs.get("seed", self.seed),
         )
         if settings := kwargs.get("pdd"):
-            ablated = [renderer.prompt(prompt, prefill) for prompt in kwargs["ablated"]]
+            ablated = [renderer.prompt(each, prefill) for each in kwargs["ablated"]]
             job, importance = pdd.steered(engine, job, ablated, settings)
-            weighed = AIMessageChunk(content="", response_metadata={"importance": importance})
-            yield ChatGenerationChunk(message=weighed)
+            steered = AIMessageChunk(content="", response_metadata={"importance": importance})
+            yield ChatGenerationChunk(message=steered)
         with closing(engine.run(job)) as tokens:
             pieces = codecs.iterdecode(map(engine.model.piece, tokens), "utf-8", "replace")
             texts = until(stop or (), pieces)
@@ -151,22 +165,23 @@ class ChatGGUF(BaseChatModel):
                 )
             for text in texts:
                 yield ChatGenerationChunk(message=AIMessageChunk(content=text))
-        given, made = len(job.prompt), len(job.tokens)
-        last = AIMessageChunk(
-            content="",
-            chunk_position="last",
-            usage_metadata={
-                "input_tokens": given,
-                "output_tokens": made,
-                "total_tokens": given + made,
-                "input_token_details": {"cache_read": job.reused},
-            },
-            response_metadata={
-                "model_name": engine.model.path.name,
-                "finish_reason": "length" if job.finish == "length" else "stop",
-            },
-        )
-        yield ChatGenerationChunk(message=last)
+        finish = "length" if job.finish == "length" else "stop"
+        yield _last(engine, len(job.prompt), len(job.tokens), job.reused, finish)
+
+
+def _last(engine: "Engine", given: int, made: int, reused: int, finish: str) -> ChatGenerationChunk:
+    last = AIMessageChunk(
+        content="",
+        chunk_position="last",
+        usage_metadata={
+            "input_tokens": given,
+            "output_tokens": made,
+            "total_tokens": given + made,
+            "input_token_details": {"cache_read": reused},
+        },
+        response_metadata={"model_name": engine.model.path.name, "finish_reason": finish},
+    )
+    return ChatGenerationChunk(message=last)
 
 
 def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
@@ -230,6 +245,25 @@ def complete(
     with remote.explained():
         text = model.invoke(list(prompt), **limit, **more).text
     return f"{limit.get('prefill', '')}{text.rpartition('</think>')[2]}".strip()
+
+
+def chances(
+    model: BaseChatModel, prompt: Sequence[Message], choices: Sequence[str], prefill: str = ""
+) -> dict[str, float]:
+    """Each choice's chance of being the reply, for a prompt that asks for one of them.
+
+    A local model is held to them, for little more than the cost of reading the prompt. Any other
+    gives 1 to the choice that it names first, and 0 to every choice if it names none.
+    """
+    choices = list(dict.fromkeys(choices))
+    if isinstance(model, ChatGGUF):
+        reply = model.invoke(list(prompt), choices=choices, prefill=prefill)
+        return dict(zip(choices, reply.response_metadata["chances"], strict=True))
+    text = complete(model, prompt, 1)
+    found = {c: re.search(rf"(?<!\w){re.escape(c)}(?!\w)", text, re.IGNORECASE) for c in choices}
+    named = [(match.start(), -len(choice), choice) for choice, match in found.items() if match]
+    first = min(named)[2] if named else None
+    return {choice: float(choice == first) for choice in choices}
 
 
 def sampling(model: BaseChatModel, temperature: float, seed: int) -> BaseChatModel:

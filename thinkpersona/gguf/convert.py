@@ -66,8 +66,8 @@ def _lay_out(model: str, checkpoint: Checkpoint) -> tuple[GGUFWriter, list[Tenso
             except KeyError as error:
                 raise InputError(f"{model} lacks {error}. Use a ready GGUF of it.") from error
     raise InputError(
-        f"{model} is a '{kind}' model, and only Llama, Qwen, BERT and RoBERTa models are "
-        "converted here. Use a ready GGUF of it."
+        f"{model} is a '{kind}' model, and only Llama, SmolLM3, Qwen, BERT and RoBERTa models "
+        "are converted here. Use a ready GGUF of it."
     )
 
 

@@ -1,4 +1,4 @@
-"""The Llama and Qwen families, laid out for llama.cpp."""
+"""The Llama, SmolLM3 and Qwen families, laid out for llama.cpp."""
 
 import math
 from functools import partial
@@ -13,7 +13,13 @@ from thinkpersona.gguf import vocabulary
 from thinkpersona.gguf.checkpoint import Checkpoint
 from thinkpersona.gguf.layout import Tensor
 
-ARCHITECTURES = {"llama": MODEL_ARCH.LLAMA, "qwen2": MODEL_ARCH.QWEN2, "qwen3": MODEL_ARCH.QWEN3}
+ARCHITECTURES = {
+    "llama": MODEL_ARCH.LLAMA,
+    "smollm3": MODEL_ARCH.SMOLLM3,
+    "qwen2": MODEL_ARCH.QWEN2,
+    "qwen3": MODEL_ARCH.QWEN3,
+}
+_ROTATES_PAIRS = ("llama", "smollm3")
 
 
 def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
@@ -24,7 +30,8 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     theta = float(rope.get("rope_theta") or config.get("rope_theta") or 10000)
     scaling = rope.get("rope_type") or rope.get("type") or "default"
-    if scaling not in ("default", "llama3") or config.get("quantization_config"):
+    known = scaling in ("default", "llama3") and _rotates_as_expected(config)
+    if not known or config.get("quantization_config"):
         raise InputError(
             f"{checkpoint.folder} is already quantized, or scales its positions in a way that "
             "can't be converted here. Use a ready GGUF of it."
@@ -45,7 +52,9 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     vocabulary.write(writer, checkpoint.folder, config["vocab_size"])
 
     names = TensorNameMap(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
-    rotated = {"q_proj": heads, "k_proj": kv_heads} if config["model_type"] == "llama" else {}
+    rotated = (
+        {"q_proj": heads, "k_proj": kv_heads} if config["model_type"] in _ROTATES_PAIRS else {}
+    )
     tensors = []
     for name, shape in checkpoint.shapes.items():
         if name.endswith("rotary_emb.inv_freq"):
@@ -59,6 +68,16 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
         factors = partial(_llama3_factors, rope, theta, head_size)
         tensors.append(Tensor("rope_freqs.weight", (head_size // 2,), factors))
     return tensors
+
+
+def _rotates_as_expected(config: dict[str, Any]) -> bool:
+    """llama.cpp gives every fourth layer of a SmolLM3 no positions, whatever its file says."""
+    if config["model_type"] != "smollm3":
+        return True
+    depths = range(1, config["num_hidden_layers"] + 1)
+    step = config.get("no_rope_layer_interval", 4)
+    layers = config.get("no_rope_layers") or [depth % step for depth in depths]
+    return all(bool(has) == bool(depth % 4) for depth, has in zip(depths, layers, strict=False))
 
 
 def _load(checkpoint: Checkpoint, name: str, heads: int | None) -> NDArray[np.float32]:

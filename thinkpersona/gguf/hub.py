@@ -19,6 +19,7 @@ _FILES += [STYLE]
 # An adapter only fits the weights that it was trained on, so our own models are pinned.
 REVISIONS = {
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
     "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
     "sentence-transformers/all-distilroberta-v1": "842eaed40bee4d61673a81c92d5689a8fed7a09f",
@@ -48,7 +49,7 @@ def fetch(model: str) -> Path:
     if Path(model).exists() or model.count("/") != 1 or model.startswith((".", "/", "~")):
         raise InputError(
             f"'{model}' is neither a model's folder nor a Hugging Face repository (owner/name). "
-            "Check the path."
+            "Check the spelling or the path."
         )
     from huggingface_hub import snapshot_download
 

@@ -8,10 +8,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, NoReturn
 
-from jinja2 import Template, TemplateError
+from jinja2 import Template, TemplateError, nodes
+from jinja2.ext import Extension
+from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from thinkpersona.errors import InputError
@@ -19,7 +21,9 @@ from thinkpersona.errors import InputError
 _SLOT = re.compile("\ue000(\\d+)\ue001")
 # Some vocabularies match these even with special tokens off.
 _STUBBORN = re.compile(r"(?<=<)(?=/?(?:think|tool_call|tool_response)>)")
-
+# SmolLM3's template looks for this in the system message. It then adds no date, no knowledge
+# cutoff and no assistant's name, and it closes the message.
+_OWN_SYSTEM = "/system_override"
 
 # The prompts that our adapters know. Change them, and their name changes too.
 COMPACT = "compact-1"
@@ -42,16 +46,22 @@ class Renderer:
 
     def prompt(self, messages: Sequence[Message], prefill: str = "") -> list[int]:
         """The conversation, up to where the assistant starts to speak, and its first words."""
-        return self._encode(self._frame(messages, open_reply=True), messages) + self._text(prefill)
+        frame = self._past_thought(self._frame(messages, open_reply=True))
+        return self._encode(frame, messages) + self.text(prefill)
 
     def example(self, messages: Sequence[Message], reply: str) -> tuple[list[int], list[int]]:
         """The prompt, and the tokens that carry the loss: the reply and the token that ends it."""
         frame = self._frame([*messages, Message("assistant", reply)], open_reply=False)
-        closing = self.tokenize(_SLOT.split(frame)[-1].strip() or self.eos, True)
-        return self.prompt(messages), self._text(reply) + closing[:1]
+        *_, before, _, after = _SLOT.split(frame)
+        closing = self._following(after.strip() or self.eos, True)
+        spaced = before.endswith(" ") and not self._frame(messages, open_reply=True).endswith(" ")
+        return self.prompt(messages), self.text(" " * spaced + reply) + closing[:1]
 
     def _frame(self, messages: Sequence[Message], *, open_reply: bool) -> str:
         slots = [{"role": m.role, "content": f"\ue000{n}\ue001"} for n, m in enumerate(messages)]
+        if _OWN_SYSTEM in self.template:
+            system = slots.pop(0)["content"] if slots and slots[0]["role"] == "system" else ""
+            slots.insert(0, {"role": "system", "content": system + _OWN_SYSTEM})
         try:
             return self._render(slots, open_reply)
         except TemplateError as error:
@@ -73,18 +83,53 @@ class Renderer:
             enable_thinking=False,
         )
 
+    def _past_thought(self, frame: str) -> str:
+        """Some templates open a thought whatever they are told, or leave the model to open one."""
+        if frame.rstrip().endswith("<think>"):
+            return f"{frame.rstrip()}\n\n</think>\n\n"
+        if frame.endswith("<|start|>assistant") and "<|channel|>" in self.template:
+            return f"{frame}<|channel|>final<|message|>"  # gpt-oss speaks on this channel alone.
+        return frame
+
     def _encode(self, frame: str, messages: Sequence[Message]) -> list[int]:
         ids: list[int] = []
-        for index, piece in enumerate(_SLOT.split(frame)):
-            if index % 2:
-                ids += self._text(messages[int(piece)].content)
-            elif piece:
-                ids += self.tokenize(piece, True)
-        return ids
+        *pieces, last = _SLOT.split(frame)
+        for piece, slot in zip(pieces[::2], pieces[1::2], strict=True):
+            # A space belongs to the word after it, as in "[INST] Hello".
+            own = piece.removesuffix(" ")
+            ids += self._following(own, True) if ids else self.tokenize(own, True)
+            ids += self.text(piece[len(own) :] + messages[int(slot)].content)
+        return ids + self._following(last, True)
 
-    def _text(self, text: str) -> list[int]:
+    def text(self, text: str) -> list[int]:
+        """Words within a prompt. No special token can come of them."""
         parts = _STUBBORN.split(text.encode(errors="replace").decode())
-        return [token for part in parts if part for token in self.tokenize(part, False)]
+        return [token for part in parts if part for token in self._following(part, False)]
+
+    def _following(self, text: str, special: bool) -> list[int]:
+        """The tokens of a text that doesn't open the prompt."""
+        if self._spaced_line:
+            ids, size = self.tokenize(f"\n{text}", special), len(self._spaced_line)
+            if ids[:size] == self._spaced_line:
+                return ids[size:]
+        return self.tokenize(text, special)
+
+    @cached_property
+    def _spaced_line(self) -> list[int]:
+        """A line break's tokens, if the vocabulary puts a space before whatever it is given, as
+        SentencePiece does. The break can then take that space, and be dropped with it."""
+        line = self.tokenize("\n", False)
+        return [] if self.tokenize("\na", False) == line + self.tokenize("a", False) else line
+
+
+class _Generation(Extension):
+    """`{% generation %}` marks a reply for transformers' loss masks, and renders as its body."""
+
+    tags = {"generation"}  # noqa: RUF012  (Jinja declares it so)
+
+    def parse(self, parser: Parser) -> list[nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)
 
 
 def _refuse(message: str) -> NoReturn:
@@ -94,7 +139,7 @@ def _refuse(message: str) -> NoReturn:
 @lru_cache(maxsize=8)
 def _compiled(template: str) -> Template:
     environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols", _Generation]
     )
     environment.globals["raise_exception"] = _refuse
     environment.globals["strftime_now"] = lambda pattern: datetime.now().strftime(pattern)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 ADAPTERS = Path(__file__).parents[1] / "adapters"
 VOICE = str(ADAPTERS / "voice")
 BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+QUICK, CAREFUL = "quick", "careful"
+CAREFUL_MODEL = "HuggingFaceTB/SmolLM3-3B"
 READER = str(ADAPTERS / "reader")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -49,7 +51,11 @@ class Models:
     read: reader.Read
 
     def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
-        """The caller's chat model, the one at a path, repository or server, or else our own."""
+        """The caller's chat model, a preset, the one at a path, repository or server, or ours."""
+        if model == QUICK:
+            return self.chat
+        if model == CAREFUL:
+            return ChatGGUF(model=CAREFUL_MODEL, quant=quant(CAREFUL_MODEL))
         if isinstance(model, str) and remote.is_server(model):
             return remote.connect(model)
         return ChatGGUF(model=model) if isinstance(model, str | Path) else model or self.chat
@@ -80,6 +86,8 @@ def quant(model: str) -> str:
     """Encoders only ever read whole batches, where Q8_0 is no faster than 16 bits."""
     from thinkpersona.gguf import native
 
+    if model == CAREFUL_MODEL:
+        return "Q4_0"
     if model == VOICE:
         return "Q8_0"
     # The embedder's vectors are stored, so it is the same on every machine.

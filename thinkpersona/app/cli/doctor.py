@@ -9,16 +9,17 @@ from pathlib import Path
 import typer
 
 from thinkpersona.app.cli import console
-from thinkpersona.app.cli.options import GpuLayers, Json
-from thinkpersona.errors import ThinkPersonaError
+from thinkpersona.app.cli.options import GpuLayers, Json, Model
+from thinkpersona.errors import RunError, ThinkPersonaError
 from thinkpersona.library import Library
 
+_UNPREPARED = "not prepared yet; the first run downloads and converts it"
 _REBUILD = "pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python=={}"
 
 
-def doctor(gpu_layers: GpuLayers = None, json: Json = False) -> None:
+def doctor(model: Model = None, gpu_layers: GpuLayers = None, json: Json = False) -> None:
     """Check the installation, the models and the library."""
-    from thinkpersona.gguf import cache, native
+    from thinkpersona.gguf import cache, native, remote
     from thinkpersona.library import models
 
     library, problems = Library(), []
@@ -31,14 +32,26 @@ def doctor(gpu_layers: GpuLayers = None, json: Json = False) -> None:
         "library": library._shelf.location,
         "model cache": str(cache.folder()),
     }
-    for role, model in models.LOCAL.items():
-        report[role] = "not prepared yet; the first run downloads and converts it"
-        if cache.location(model, quant := models.quant(model)).exists():
+    wanted = {role: (each, models.quant(each)) for role, each in models.LOCAL.items()}
+    careful = models.CAREFUL_MODEL, models.quant(models.CAREFUL_MODEL)
+    if model == models.CAREFUL:
+        wanted[model] = careful
+    elif cache.location(*careful).exists():  # Checking reads 2 GB, so it must be asked for.
+        report[models.CAREFUL] = "prepared; check it with --model careful"
+    else:
+        report[models.CAREFUL] = _UNPREPARED
+    if model and remote.is_server(model):
+        report["model"] = "on a server, which is not called here"
+    elif model and model not in (models.QUICK, models.CAREFUL):
+        wanted["model"] = model, "Q8_0"
+    for role, (each, quant) in wanted.items():
+        report[role] = _UNPREPARED
+        if cache.is_gguf(each) or cache.location(each, quant).exists():
             try:
-                path = cache.prepared(model, quant)
+                path = cache.prepared(each, quant)
                 report[role] = f"{path.name}, on {native.Model(path, n_ctx=256).placement}"
             except ThinkPersonaError as error:
-                report[role] = "damaged"
+                report[role] = "damaged" if isinstance(error, RunError) else "missing"
                 problems.append(str(error))
     for name in library._shelf.names():
         try:

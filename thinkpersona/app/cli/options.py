@@ -20,8 +20,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Model = Annotated[
     str | None,
     typer.Option(
-        help="In place of our fine-tune: a GGUF file, a Hugging Face repository, "
-        "or an OpenAI-compatible server as http://HOST:PORT/v1#MODEL."
+        help="quick (our fine-tune, the default), careful (SmolLM3-3B), a GGUF file, a Hugging "
+        "Face repository, or an OpenAI-compatible server as http://HOST:PORT/v1#MODEL."
     ),
 ]
 ModeOption = Annotated[
