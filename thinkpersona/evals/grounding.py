@@ -18,6 +18,7 @@ from thinkpersona.library.chats import as_reply, as_turn
 from thinkpersona.library.persona import Persona
 from thinkpersona.system import forms, journal
 from thinkpersona.system.journal import Journal, Row
+from thinkpersona.tools.shown import once, shown
 
 _LATE_TURNS = 50
 _FACTS_TO_READ = 100
@@ -36,7 +37,7 @@ def run(
     labelled = {path: forms.whole(Labels, path) for path in scoring.label_files(data)}
     library, kept = Library(out), Journal(out / "replies.jsonl")
     rows: dict[str, list[Row]] = {name: [] for name in names}
-    recalled, facts = [], []
+    recalled, by_triples, facts = [], [], []
     for path, labels in labelled.items():
         persona = library.build(
             path.stem,
@@ -46,15 +47,20 @@ def run(
             model=model,
             on_progress=reports.titled(progress, path.stem),
         )
-        found = persona._store.facts()
-        facts += found
+        found, text = shown(persona._store), persona._store.sources()[0].text
+        facts += [(fact, text) for fact in once(found)]
         recalled += [scoring.recalled(key, found) for key in labels.facts]
+        by_triples += [scoring.recalled(k, (f for f in found if f.triple)) for k in labels.facts]
         sitting = _Sitting(persona, labels.questions[::every], model, kept, progress)
         for name in names:
             rows[name] += sitting.rows(name)
 
     shares = {name: scoring.figures(asked) for name, asked in rows.items() if asked}
-    shares.setdefault(systems.PRODUCT, {})["fact_recall"] = scoring.share(recalled)
+    shares.setdefault(systems.PRODUCT, {}).update(
+        fact_recall=scoring.share(recalled),
+        triples=scoring.share(fact.triple for fact, _ in facts),
+        recall_by_triples=scoring.share(by_triples),
+    )
     figures = {name: scoring.as_json(earned) for name, earned in shares.items()}
     sample = random.Random(0).sample(facts, min(len(facts), _FACTS_TO_READ))
     (out / "figures.json").write_text(json.dumps(figures, indent=2) + "\n")

@@ -4,12 +4,13 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from thinkpersona.agent import trace
-from thinkpersona.english import words
+from thinkpersona.english import sentences, words
 from thinkpersona.evals import scoring
 from thinkpersona.graph.schema import Fact
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.system.journal import Row
 
+_BEFORE = 1000  # characters in which to find the sentence before a quote
 _EVIDENCE = 4  # stretches shown for a failure; an open question may have dozens
 
 
@@ -68,9 +69,15 @@ def _exchange(row: Row) -> list[str]:
     ]
 
 
-def facts(sample: Sequence[Fact]) -> str:
-    blocks = (_block([f"{n}. {f.sentence}", f"“{f.quote}”"]) for n, f in enumerate(sample, 1))
-    return "\n\n".join(["# Does each quote support its fact?", *blocks]) + "\n"
+def facts(sample: Sequence[tuple[Fact, str]]) -> str:
+    """Each fact as it is shown, with the text of its source."""
+    blocks = ["# Does each quote bear out its fact?"]
+    for n, (fact, text) in enumerate(sample, 1):
+        earlier = text[max(fact.span.start - _BEFORE, 0) : fact.span.start]
+        said = [s for s in sentences.texts(earlier) if not s.endswith(":")]  # no speaker's label
+        lines = [f"{n}. {fact.sentence}", *(f"before: {s}" for s in said[-1:])]
+        blocks.append(_block([*lines, f"quote: {fact.quote}"]))
+    return "\n\n".join(blocks) + "\n"
 
 
 def _block(lines: Iterable[str]) -> str:

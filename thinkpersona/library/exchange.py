@@ -18,6 +18,7 @@ from thinkpersona.graph_builder import files, linking
 from thinkpersona.library import Library, plain_name
 from thinkpersona.library.persona import Persona
 from thinkpersona.tools.profile import profile
+from thinkpersona.tools.shown import as_line, shown
 
 FORMATS = {".json": "card", ".png": "card", ".graphml": "graphml"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -99,8 +100,8 @@ def _card(persona: Persona) -> dict[str, Any]:
     answered = [passage for passage in store.passages() if passage.asked][:4]
     data = {
         "name": persona.narrator,
-        "description": "\n".join(f"{f.sentence}." for f in facts if f.kind not in inner),
-        "personality": "\n".join(f"{f.sentence}." for f in facts if f.kind in inner),
+        "description": "\n".join(as_line(f) for f in facts if f.kind not in inner),
+        "personality": "\n".join(as_line(f) for f in facts if f.kind in inner),
         "scenario": "",
         "first_mes": "Ask me about my life, and I'll tell you what I can.",
         "mes_example": "\n".join(
@@ -141,7 +142,7 @@ def _graphml(persona: Persona, path: Path) -> None:
         texts = {name: _NOT_XML.sub("", v) for name, v in known.items() if isinstance(v, str)}
         graph.add_node(key, **known | texts)
 
-    facts = persona._store.facts()
+    facts = shown(persona._store)
     add("narrator", label=persona.narrator, kind="person")
     for f in facts:
         add(f.id, label=f.sentence, kind=f.kind, year=f.year, quote=f.quote, source=f.source)

@@ -16,6 +16,7 @@ from thinkpersona.graph.schema import Span
 from thinkpersona.graph.store import Record
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.graph_builder.forgetting import source_named
+from thinkpersona.tools.shown import shown
 
 router = APIRouter(prefix="/api/personas/{name}")
 
@@ -50,9 +51,11 @@ def life(name: str, desk: AtDesk) -> dict[str, Any]:
     facts = store.facts()
     edited = {key for c in store.corrections() if c.action == "strike" for key in c.facts}
     return {
+        # The page prints `sentence`. The fields as they were read only fill the correction form.
         "facts": [
-            {**asdict(fact), "sentence": fact.sentence, "corrected": fact.id in edited}
-            for fact in facts
+            asdict(fact)
+            | {"sentence": seen.sentence, "year": seen.year, "corrected": fact.id in edited}
+            for fact, seen in zip(facts, shown(store, facts), strict=True)
         ],
         "entities": list(map(asdict, store.entities())),
         "edges": [edge._asdict() for edge in store.edges(fact.id for fact in facts)],

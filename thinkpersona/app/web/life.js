@@ -22,16 +22,20 @@ export async function life({ root, name, part, signal, watch }) {
     fill(body, views(data, about, editors(name, data, load))[tab]());
     fill(root, el("div.page", {},
       el("h1", {}, about.narrator),
-      el("p.muted", {}, "These notes were made by a computer, and can be wrong. Open one to see the words behind it, or to correct it."),
+      el("p.muted", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct it."),
       el("nav.tabs", { "aria-label": "Parts of the life" }, Object.entries(TABS).map(([key, label]) =>
         el("a", { href: `#/life/${encodeURIComponent(name)}/${key}`, "aria-current": key === tab && "page" }, label))),
       body));
   }
 
   function views(data, about, edit) {
-    const list = (facts) => el("ul.facts", {}, facts.slice(0, LISTED).map((fact) => el("li", {},
-      button([fact.sentence, fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))),
-    facts.length > LISTED && el("li.muted", {}, `${facts.length - LISTED} more. Search under All facts.`));
+    function list(all) {
+      // Several facts may come to the same sentence.
+      const facts = [...Map.groupBy(all, (fact) => fact.sentence).values()].map(([first]) => first);
+      return el("ul.facts", {}, facts.slice(0, LISTED).map((fact) => el("li", {},
+        button([fact.sentence, fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))),
+      facts.length > LISTED && el("li.muted", {}, `${facts.length - LISTED} more. Search under All facts.`));
+    }
     const orEmpty = (items, wrap, note) => (items.length ? wrap(items) : el("p.empty", {}, note));
     const people = data.entities.filter((entity) => entity.kind === "person")
       .sort((a, b) => Boolean(b.roles.length) - Boolean(a.roles.length) || b.facts.length - a.facts.length);
