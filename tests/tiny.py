@@ -41,10 +41,10 @@ def tokenizer(name):
     )
 
 
-def sentencepiece(folder):
+def sentencepiece(folder, spaced="always"):
     """Replace a folder's tokenizer with one of Llama 2's kind, which falls back to bytes."""
     made = Tokenizer(models.BPE(byte_fallback=True))
-    made.pre_tokenizer = pre_tokenizers.Metaspace()
+    made.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme=spaced)
     special = [*SPECIAL, "<unk>", *(f"<0x{byte:02X}>" for byte in range(256))]
     trainer = trainers.BpeTrainer(vocab_size=600, special_tokens=special, show_progress=False)
     made.train_from_iterator(EXAMPLE_FILE.read_text(encoding="utf-8").split(), trainer)

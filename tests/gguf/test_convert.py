@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import namedtuple
 
+import huggingface_hub
 import numpy as np
 import peft
 import pytest
@@ -88,6 +89,70 @@ def test_an_adapter_is_merged_as_peft_applies_it(tmp_path, tiny_folder, rslora):
     model.save_pretrained(tmp_path)
     convert(str(tmp_path), tmp_path / "out.gguf", "F16")
     assert_same_logits(tmp_path / "out.gguf", model, list(range(5, 60)))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"init_lora_weights": "pissa_niter_4"},
+        {"init_lora_weights": "olora"},
+        {"alora_invocation_tokens": [5, 6]},
+        {"layer_replication": [[0, 2], [1, 2]]},
+        {"use_dora": True},
+        {"some_new_config": {"on": True}},
+    ],
+)
+def test_an_adapter_that_a_sum_would_merge_wrongly_is_refused(tmp_path, write, setting):
+    config = {"peft_type": "LORA", "base_model_name_or_path": "./never-opened", **setting}
+    write(json.dumps(config), "adapter_config.json")
+    with pytest.raises(InputError, match=f"not a plain LoRA.*{next(iter(setting))}"):
+        convert(str(tmp_path), tmp_path / "out.gguf")
+
+
+def test_an_adapter_brings_its_own_tokens_and_template(tmp_path, tiny_folder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_folder)
+    tokenizer.add_tokens([f"<|new{n}|>" for n in range(12)], special_tokens=True)
+    tokenizer.chat_template = "{{ messages[0].content }}<|new11|>"
+    tokenizer.eos_token = "<|new10|>"
+    tokenizer.save_pretrained(tmp_path)
+    base = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder)
+    base.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    config = peft.LoraConfig(r=4, target_modules=["q_proj"], init_lora_weights=False)
+    model = peft.get_peft_model(base, config).eval()
+    model.save_pretrained(tmp_path, save_embedding_layers=False)
+    with pytest.raises(InputError, match="no embeddings"):
+        convert(str(tmp_path), tmp_path / "out.gguf", "F16")
+    model.save_pretrained(tmp_path, save_embedding_layers=True)
+    convert(str(tmp_path), tmp_path / "out.gguf", "F16")
+    _, renderer = ChatGGUF(model=tmp_path / "out.gguf")._load()
+    prompt = renderer.prompt([Message("user", TEXTS[0])])
+    assert (prompt, renderer.eos) == (tokenizer.encode(f"{TEXTS[0]}<|new11|>"), "<|new10|>")
+    assert_same_logits(tmp_path / "out.gguf", model, prompt)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"model_type": "mamba"},
+        {"quantization_config": {"bits": 4}},
+        {"rope_parameters": {"rope_type": "yarn"}},
+    ],
+)
+def test_a_model_is_refused_before_its_weights_are_fetched(
+    tmp_path, tiny_folder, monkeypatch, change
+):
+    folder, asked = shutil.copytree(tiny_folder, tmp_path / "model"), []
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | change))
+
+    def download(model, allow_patterns, **_):
+        asked.extend(allow_patterns)
+        return folder
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    with pytest.raises(InputError, match="ready GGUF"):
+        convert("owner/model", tmp_path / "out.gguf")
+    assert ("*.json" in asked, "safetensors" in str(asked)) == (True, False)
 
 
 @pytest.mark.parametrize("quant", ["Q8_0", "q4_k_m", "Q4_0"])

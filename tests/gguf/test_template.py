@@ -1,5 +1,6 @@
 """Chat templates of each kind, in our own words."""
 
+import json
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from tokenizers import Tokenizer
 from tests import tiny
 from thinkpersona import ChatGGUF
 from thinkpersona.gguf.convert import convert
+from thinkpersona.gguf.generation import Generation
 from thinkpersona.gguf.template import Message, Renderer
 
 TALK = [Message("system", "You are Rosa."), Message("user", "Where did you live?")]
@@ -47,13 +49,30 @@ def test_the_reply_starts_past_any_thought(opening, closed):
     assert rendered(TURNS + opening, prefill="I").endswith(f"live?</>{closed}I")
 
 
-@pytest.mark.parametrize("between", ["\n", " "])
-def test_sentencepiece_gets_the_tokens_of_the_whole_text(tmp_path, tiny_folder, between):
+@pytest.mark.parametrize(
+    ("between", "spaced"), [("\n", "always"), (" ", "always"), ("\n", "first")]
+)
+def test_sentencepiece_gets_the_tokens_of_the_whole_text(tmp_path, tiny_folder, between, spaced):
     folder = shutil.copytree(tiny_folder, tmp_path / "model")
-    tiny.sentencepiece(folder)
+    tiny.sentencepiece(folder, spaced)
     (folder / "chat_template.jinja").write_text(tiny.CHATML.replace("}}\n{{", f"}}}}{between}{{{{"))
     convert(str(folder), tmp_path / "out.gguf", "F16")
     _, renderer = ChatGGUF(model=tmp_path / "out.gguf")._load()
     whole = "".join(f"<|im_start|>{role}{between}{text}<|im_end|>\n" for role, text in TALK)
     theirs = Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert renderer.prompt(TALK, "I") == theirs.encode(f"{whole}<|im_start|>assistant\nI").ids
+
+
+def test_a_model_cannot_open_a_thought_of_its_own(tmp_path, tiny_folder, tiny_gguf):
+    """The token that it would start with is renamed."""
+    engine, renderer = ChatGGUF(model=tiny_gguf)._load()
+    (first,) = engine.complete(Generation(prompt=renderer.prompt(TALK), max_tokens=1)).tokens
+    folder = shutil.copytree(tiny_folder, tmp_path / "model")
+    saved = json.loads((folder / "tokenizer.json").read_text())
+    saved["added_tokens"].append({"id": first, "content": "<think>", "special": False})
+    (folder / "tokenizer.json").write_text(json.dumps(saved))
+    convert(str(folder), tmp_path / "out.gguf", "F16")
+    model = ChatGGUF(model=tmp_path / "out.gguf", max_tokens=1)
+    engine, renderer = model._load()
+    assert engine.complete(Generation(prompt=renderer.prompt(TALK), max_tokens=1)).tokens == [first]
+    assert model.invoke(TALK).text != "<think>" == engine.model.piece(first).decode()

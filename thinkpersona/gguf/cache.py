@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # Raise it when the converter's output changes, and cached files are made again.
 _CONVERTER = 1
+_SMALL_PARTS = ("adapter_", "tokenizer", "chat_template", hub.STYLE)
 
 
 def folder() -> Path:
@@ -30,7 +31,7 @@ def location(model: str, quant: str = "Q8_0") -> Path:
     if not Path(model).is_dir():
         key.update(model.encode())
     for file in sorted(Path(model).glob("*")):
-        if file.name.startswith("adapter_") or file.name == hub.STYLE:
+        if file.is_file() and file.name.startswith(_SMALL_PARTS):
             key.update(digest(file).encode())
         elif file.suffix == ".safetensors":
             key.update(f"{file.resolve()} {file.stat().st_mtime_ns}".encode())

@@ -20,9 +20,10 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
 
-from thinkpersona.errors import InputError
-from thinkpersona.gguf import cache, hub, remote, tool_calls
+from thinkpersona.errors import InputError, RunError
+from thinkpersona.gguf import cache, hub, remote, thought, tool_calls
 from thinkpersona.gguf.template import Message, Renderer
+from thinkpersona.system import privacy
 
 if TYPE_CHECKING:
     from thinkpersona.gguf.engine import Engine
@@ -137,10 +138,12 @@ class ChatGGUF(BaseChatModel):
             yield ChatGenerationChunk(message=chosen)
             yield _last(engine, len(prompt), len(replies[best]), reused, "stop")
             return
+        # A model that was told not to think may start all the same, and a reply has no room for it.
+        thinks = opening if len(opening := renderer.following(thought.OPEN, True)) == 1 else []
         job = Generation(
             prompt=prompt,
             draft=True,
-            never_first=engine.model.tokenize(kwargs.get("never_first", ""), False)[:1],
+            never_first=[*engine.model.tokenize(kwargs.get("never_first", ""), False)[:1], *thinks],
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),
@@ -242,9 +245,18 @@ def complete(
 ) -> str:
     """A reply's text without any thinking. A local model's starts with `prefill`."""
     limit = limited(model, tokens, prefill)
-    with remote.explained():
-        text = model.invoke(list(prompt), **limit, **more).text
-    return f"{limit.get('prefill', '')}{text.rpartition('</think>')[2]}".strip()
+    with remote.explained(), privacy.untraced():
+        reply = model.invoke(list(prompt), **limit, **more)
+    return f"{limit.get('prefill', '')}{spoken(reply)}".strip()
+
+
+def spoken(reply: BaseMessage) -> str:
+    """A whole reply's text without any thinking. It is an error if thought left room for none."""
+    text = thought.speech(reply.text)
+    silent = not text.strip() and not getattr(reply, "tool_calls", None)
+    if silent and was_cut(reply) and (text != reply.text or not text):
+        raise RunError(thought.ENDLESS)
+    return text
 
 
 def chances(
@@ -257,7 +269,8 @@ def chances(
     """
     choices = list(dict.fromkeys(choices))
     if isinstance(model, ChatGGUF):
-        reply = model.invoke(list(prompt), choices=choices, prefill=prefill)
+        with privacy.untraced():
+            reply = model.invoke(list(prompt), choices=choices, prefill=prefill)
         return dict(zip(choices, reply.response_metadata["chances"], strict=True))
     text = complete(model, prompt, 1)
     found = {c: re.search(rf"(?<!\w){re.escape(c)}(?!\w)", text, re.IGNORECASE) for c in choices}

@@ -13,6 +13,19 @@ from thinkpersona.errors import InputError, RunError
 
 ADAPTER_CONFIG = "adapter_config.json"
 _PEFT_PREFIX = "base_model.model."
+# The other ways to start an adapter, such as PiSSA and OLoRA, change the base's weights too.
+_PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
+_VARIANTS = (
+    "alora_invocation_tokens",
+    "alpha_pattern",
+    "fan_in_fan_out",
+    "layer_replication",
+    "lora_bias",
+    "rank_pattern",
+    "target_parameters",
+    "trainable_token_indices",
+)
+_PLAIN_SETTINGS = ("use_rslora", "eva_config", "runtime_config")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -29,9 +42,27 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def adapter_config(adapter: Path) -> dict[str, Any]:
+    """Refused unless adding its product to the base's weights gives the tuned model."""
+    config = read_json(adapter / ADAPTER_CONFIG)
+    # peft switches each new variant on with a use_ flag or a _config of its own.
+    switches = [key for key in config if key.startswith("use_") or key.endswith("_config")]
+    odd = [key for key in (*_VARIANTS, *switches) if config.get(key) and key not in _PLAIN_SETTINGS]
+    if config.get("init_lora_weights", True) not in _PLAIN_STARTS:
+        odd.append("init_lora_weights")
+    if config.get("peft_type") != "LORA":
+        odd.append("peft_type")
+    if odd:
+        raise InputError(
+            f"{adapter} is not a plain LoRA (see its {odd[-1]}). Merge it with peft's "
+            "merge_and_unload where peft allows that, and convert the merged model."
+        )
+    return config
+
+
 class Checkpoint:
     def __init__(self, folder: Path, adapter: Path | None = None) -> None:
-        self.folder = folder
+        self.folder, self.adapter = folder, adapter
         self.config = read_json(folder / "config.json")
         self._files = _index(folder, "model*.safetensors")
         self._lora: dict[str, NDArray[np.float32]] = {}
@@ -45,10 +76,15 @@ class Checkpoint:
         shapes = {name: tuple(f.get_slice(name).get_shape()) for name, f in self._files.items()}
         return shapes | {name: tensor.shape for name, tensor in self._whole.items()}
 
+    @property
+    def tokenizer_folder(self) -> Path:
+        """An adapter that was saved with a tokenizer was trained on it."""
+        own = self.adapter and (self.adapter / "tokenizer.json").exists()
+        return self.adapter if self.adapter and own else self.folder
+
     def tensor(self, name: str) -> NDArray[np.float32]:
-        if name in self._whole:
-            return self._whole[name]
-        tensor: NDArray[np.float32] = self._files[name].get_tensor(name).astype(np.float32)
+        stored = self._whole[name] if name in self._whole else self._files[name].get_tensor(name)
+        tensor: NDArray[np.float32] = stored.astype(np.float32)
         module = name.removesuffix(".weight")
         if f"{module}.lora_A.weight" in self._lora:
             down, up = (self._lora[f"{module}.lora_{half}.weight"] for half in "AB")
@@ -56,12 +92,7 @@ class Checkpoint:
         return tensor
 
     def _add(self, adapter: Path) -> None:
-        config = read_json(adapter / ADAPTER_CONFIG)
-        unusual = ("use_dora", "rank_pattern", "alpha_pattern", "fan_in_fan_out", "lora_bias")
-        if config.get("peft_type") != "LORA" or any(config.get(key) for key in unusual):
-            raise InputError(
-                f"{adapter} is not a plain LoRA. Merge it with peft's merge_and_unload first."
-            )
+        config = adapter_config(adapter)
         rank = config["r"]
         self._scale = config["lora_alpha"] / (rank**0.5 if config.get("use_rslora") else rank)
         shapes = self.shapes
@@ -69,7 +100,7 @@ class Checkpoint:
             name, tensor = key.removeprefix(_PEFT_PREFIX), file.get_tensor(key).astype(np.float32)
             module, is_lora, half = name.partition(".lora_")
             if not is_lora:  # A module that was trained whole, such as an output head.
-                self._whole[name] = tensor
+                self._whole[name.replace(".base_layer.", ".")] = tensor
                 continue
             axis = {"A.weight": 1, "B.weight": 0}.get(half)
             target = shapes.get(f"{module}.weight")

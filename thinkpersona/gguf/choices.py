@@ -8,10 +8,11 @@ import numpy as np
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.errors import RunError
-from thinkpersona.gguf import remote
+from thinkpersona.gguf import remote, thought
 from thinkpersona.gguf.chat import ChatGGUF, complete
 from thinkpersona.gguf.generation import Generation, log_softmax
 from thinkpersona.gguf.template import Message
+from thinkpersona.system import privacy
 
 MAX_OPTIONS = len(ascii_uppercase)
 _PREFILL = "The answer is"
@@ -65,7 +66,7 @@ def _local(model: ChatGGUF, messages: Sequence[Message], letters: str) -> list[f
 def _served(model: BaseChatModel, messages: Sequence[Message]) -> tuple[str, dict[str, float]]:
     """The reply, and the log-probabilities of its first token where the server gives them."""
     asks = {"logprobs": True, "top_logprobs": 20} if hasattr(model, "top_logprobs") else {}
-    with remote.explained():
+    with remote.explained(), privacy.untraced():
         try:
             reply = model.invoke(list(messages), None, stop=None, **asks)
         except Exception as error:
@@ -76,4 +77,4 @@ def _served(model: BaseChatModel, messages: Sequence[Message]) -> tuple[str, dic
     ranked = sorted(tokens[0].get("top_logprobs") or [], key=lambda entry: entry["logprob"])
     given = {word: entry["logprob"] for entry in ranked if len(word := entry["token"].strip()) == 1}
     first = ranked and len(ranked[-1]["token"].strip()) == 1
-    return reply.text.rpartition("</think>")[2], given if first else {}
+    return thought.speech(reply.text), given if first else {}

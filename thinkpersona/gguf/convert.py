@@ -9,7 +9,7 @@ from gguf import MODEL_ARCH_NAMES, GGUFWriter, LlamaFileType
 
 from thinkpersona.errors import InputError, RunError
 from thinkpersona.gguf import convert_decoder, convert_encoder, hub, native
-from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, Checkpoint, read_json
+from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, Checkpoint, adapter_config, read_json
 from thinkpersona.gguf.hub import STYLE
 from thinkpersona.gguf.layout import Tensor
 
@@ -23,13 +23,8 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
         raise InputError(f"'{quant}' is not a quantization. Choose one of: {', '.join(QUANTS)}.")
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give the name of the GGUF file to write.")
-    folder = hub.fetch(model)
-    if (folder / ADAPTER_CONFIG).exists():
-        base = str(read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path"))
-        checkpoint = Checkpoint(hub.fetch(base), adapter=folder)
-    else:
-        checkpoint = Checkpoint(folder)
-
+    checkpoint = _checkpoint(model)
+    folder = checkpoint.adapter or checkpoint.folder
     writer, tensors = _lay_out(model, checkpoint)
     if (folder / STYLE).exists():
         writer.add_string(STYLE, (folder / STYLE).read_text().strip())
@@ -54,21 +49,33 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
         ) from error
 
 
+def _checkpoint(model: str) -> Checkpoint:
+    """What can't be converted is refused before any weights are downloaded."""
+    folder, base = hub.fetch(model, weights=False), None
+    if (folder / ADAPTER_CONFIG).exists():
+        base = str(adapter_config(folder).get("base_model_name_or_path"))
+        folder = hub.fetch(base, weights=False)
+    config = read_json(folder / "config.json")
+    if (kind := config.get("model_type")) in convert_decoder.ARCHITECTURES:
+        convert_decoder.check(folder, config)
+    elif kind not in convert_encoder.ARCHITECTURES:
+        raise InputError(
+            f"{model} is a '{kind}' model, and only Llama, SmolLM3, Qwen, BERT and RoBERTa models "
+            "are converted here. Use a ready GGUF of it."
+        )
+    return Checkpoint(hub.fetch(base or model), adapter=hub.fetch(model) if base else None)
+
+
 def _lay_out(model: str, checkpoint: Checkpoint) -> tuple[GGUFWriter, list[Tensor]]:
-    kind = checkpoint.config.get("model_type")
-    for family in (convert_decoder, convert_encoder):
-        if kind in family.ARCHITECTURES:
-            writer = GGUFWriter(None, MODEL_ARCH_NAMES[family.ARCHITECTURES[kind]])
-            writer.add_name(Path(model).name)
-            writer.add_file_type(LlamaFileType.MOSTLY_F16)
-            try:
-                return writer, family.lay_out(writer, checkpoint)
-            except KeyError as error:
-                raise InputError(f"{model} lacks {error}. Use a ready GGUF of it.") from error
-    raise InputError(
-        f"{model} is a '{kind}' model, and only Llama, SmolLM3, Qwen, BERT and RoBERTa models "
-        "are converted here. Use a ready GGUF of it."
-    )
+    kind = checkpoint.config["model_type"]
+    family = convert_decoder if kind in convert_decoder.ARCHITECTURES else convert_encoder
+    writer = GGUFWriter(None, MODEL_ARCH_NAMES[family.ARCHITECTURES[kind]])
+    writer.add_name(Path(model).name)
+    writer.add_file_type(LlamaFileType.MOSTLY_F16)
+    try:
+        return writer, family.lay_out(writer, checkpoint)
+    except KeyError as error:
+        raise InputError(f"{model} lacks {error}. Use a ready GGUF of it.") from error
 
 
 def _write(writer: GGUFWriter, tensors: list[Tensor], path: Path) -> None:

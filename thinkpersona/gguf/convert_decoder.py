@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,20 +23,25 @@ ARCHITECTURES = {
 _ROTATES_PAIRS = ("llama", "smollm3")
 
 
+def check(folder: Path, config: dict[str, Any]) -> None:
+    """Refuse what can't be converted. It needs no weights."""
+    known = _scaling(config)[0] in ("default", "llama3") and _rotates_as_expected(config)
+    if not known or config.get("quantization_config"):
+        raise InputError(
+            f"{folder} is already quantized, or scales its positions in a way that "
+            "can't be converted here. Use a ready GGUF of it."
+        )
+    vocabulary.read(folder)
+
+
 def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     config = checkpoint.config
     heads = config["num_attention_heads"]
     kv_heads = config.get("num_key_value_heads") or heads
     head_size = config.get("head_dim") or config["hidden_size"] // heads
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    scaling, rope = _scaling(config)
     theta = float(rope.get("rope_theta") or config.get("rope_theta") or 10000)
-    scaling = rope.get("rope_type") or rope.get("type") or "default"
-    known = scaling in ("default", "llama3") and _rotates_as_expected(config)
-    if not known or config.get("quantization_config"):
-        raise InputError(
-            f"{checkpoint.folder} is already quantized, or scales its positions in a way that "
-            "can't be converted here. Use a ready GGUF of it."
-        )
+    size = checkpoint.shapes["model.embed_tokens.weight"][0]  # An adapter may have added tokens.
 
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -48,8 +54,8 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     writer.add_rope_dimension_count(head_size)
     writer.add_rope_freq_base(theta)
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_vocab_size(config["vocab_size"])
-    vocabulary.write(writer, checkpoint.folder, config["vocab_size"])
+    writer.add_vocab_size(size)
+    vocabulary.write(writer, checkpoint, size)
 
     names = TensorNameMap(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     rotated = (
@@ -70,11 +76,16 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     return tensors
 
 
+def _scaling(config: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    return rope.get("rope_type") or rope.get("type") or "default", rope
+
+
 def _rotates_as_expected(config: dict[str, Any]) -> bool:
     """llama.cpp gives every fourth layer of a SmolLM3 no positions, whatever its file says."""
     if config["model_type"] != "smollm3":
         return True
-    depths = range(1, config["num_hidden_layers"] + 1)
+    depths = range(1, config.get("num_hidden_layers", 0) + 1)
     step = config.get("no_rope_layer_interval", 4)
     layers = config.get("no_rope_layers") or [depth % step for depth in depths]
     return all(bool(has) == bool(depth % 4) for depth, has in zip(depths, layers, strict=False))

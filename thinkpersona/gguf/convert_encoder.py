@@ -60,7 +60,7 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     writer.add_vocab_size(size * kinds)
     writer.add_token_type_count(1)
     writer.add_tokenizer_model("no_vocab")
-    writer.add_string(encoder.TOKENIZER_KEY, tokenizer_json(checkpoint.folder))
+    writer.add_string(encoder.TOKENIZER_KEY, tokenizer_json(checkpoint.tokenizer_folder))
     writer.add_uint32(encoder.SEGMENT_OFFSET_KEY, size if kinds > 1 else 0)
 
     def embeddings() -> NDArray[np.float32]:

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
+from thinkpersona.system import privacy
 
 log = logging.getLogger(__name__)
 
 # Says which prompts a fine-tune was trained on. An adapter keeps it in a file of this name.
 STYLE = "thinkpersona.style"
-_FILES = ["*.json", "*.jinja", "merges.txt", "model*.safetensors", "adapter_model.safetensors"]
-_FILES += [STYLE]
+_SMALL_FILES = ["*.json", "*.jinja", "merges.txt", STYLE]
+_WEIGHTS = ["model*.safetensors", "adapter_model.safetensors"]
 # An adapter only fits the weights that it was trained on, so our own models are pinned.
 REVISIONS = {
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
@@ -42,8 +43,8 @@ def watched(progress: Callable[[str, int, int], None]) -> Iterator[None]:
         _watcher.reset(before)
 
 
-def fetch(model: str) -> Path:
-    """The folder that holds a model's configuration, tokenizer and safetensors."""
+def fetch(model: str, *, weights: bool = True) -> Path:
+    """The folder that holds a model's configuration, tokenizer and, if wanted, safetensors."""
     if Path(model).is_dir():
         return Path(model)
     if Path(model).exists() or model.count("/") != 1 or model.startswith((".", "/", "~")):
@@ -51,14 +52,16 @@ def fetch(model: str) -> Path:
             f"'{model}' is neither a model's folder nor a Hugging Face repository (owner/name). "
             "Check the spelling or the path."
         )
+    privacy.stop_telemetry()
     from huggingface_hub import snapshot_download
 
-    log.info("Fetching %s from Hugging Face", model)
+    if weights:
+        log.info("Fetching %s from Hugging Face", model)
     try:
         folder = snapshot_download(
             model,
             revision=REVISIONS.get(model),
-            allow_patterns=_FILES,
+            allow_patterns=_SMALL_FILES + (_WEIGHTS if weights else []),
             ignore_patterns=["*/*"],
             tqdm_class=_bars(model),
         )

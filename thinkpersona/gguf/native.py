@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import re
+import threading
 import time
 import weakref
 from collections import deque
@@ -15,15 +16,29 @@ from typing import Any, NamedTuple
 
 import llama_cpp
 import psutil
-from llama_cpp._ggml import libggml
+from llama_cpp._ctypes_extensions import load_shared_library
+from llama_cpp._ggml import libggml, libggml_base_path
 
 from thinkpersona.errors import InputError, RunError
 
 log = logging.getLogger(__name__)
 
 _ALL_LAYERS = 999
+_NOT_MAPPED = 0  # llama_load_mode
 _GPU_DEVICE_TYPES = (1, 2)  # ggml_backend_dev_type: dedicated and integrated
-_recent: deque[str] = deque(maxlen=400)
+_COPIED_BYTES = range(10**9, 3 * 10**9)
+# Windows finds a symbol only in the library that defines it, not in those that it links.
+libggml_base = load_shared_library("ggml-base", libggml_base_path)
+
+
+class _Log(threading.local):
+    """llama.cpp logs on the thread that called it, so each reads its own lines and no other's."""
+
+    def __init__(self) -> None:
+        self.lines: deque[str] = deque(maxlen=400)
+
+
+_recent = _Log()
 
 
 class Entry(NamedTuple):
@@ -36,7 +51,7 @@ class Entry(NamedTuple):
 
 
 def _keep(_level: int, text: bytes, _data: object) -> None:
-    _recent.append(text.decode(errors="replace"))
+    _recent.lines.append(text.decode(errors="replace"))
 
 
 _callback = llama_cpp.llama_log_callback(_keep)
@@ -50,7 +65,7 @@ def start() -> None:
 
 
 def last_error() -> str:
-    errors = [line for line in list(_recent) if "error" in line or "failed" in line]
+    errors = [line for line in _recent.lines if "error" in line or "failed" in line]
     return " ".join(errors[0].split())[:160] if errors else "no reason given"
 
 
@@ -58,13 +73,13 @@ def gpus() -> list[str]:
     """The GPUs that this build of llama.cpp can use. A CPU build accepts GPU layers silently."""
     start()
     libggml.ggml_backend_dev_get.restype = ctypes.c_void_p
-    libggml.ggml_backend_dev_description.restype = ctypes.c_char_p
+    libggml_base.ggml_backend_dev_description.restype = ctypes.c_char_p
     count = libggml.ggml_backend_dev_count()
     devices = (ctypes.c_void_p(libggml.ggml_backend_dev_get(n)) for n in range(count))
     return [
-        libggml.ggml_backend_dev_description(device).decode()
+        libggml_base.ggml_backend_dev_description(device).decode()
         for device in devices
-        if libggml.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES
+        if libggml_base.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES
     ]
 
 
@@ -121,7 +136,7 @@ class Model:
                 )
             layers = 32 if layers > 64 else layers // 2
             log.warning("%s does not fit the GPU; trying with %d layers on it.", path.name, layers)
-        offloaded = re.search(r"offloaded ([1-9]\d*/\d+) layers", "".join(_recent))
+        offloaded = re.search(r"offloaded ([1-9]\d*/\d+) layers", "".join(_recent.lines))
         self.placement = (
             f"{', '.join(gpus())}, {offloaded[1]} layers"
             if layers and offloaded
@@ -133,9 +148,13 @@ class Model:
         release.atexit = False  # Another thread may still be decoding as the process ends.
 
     def _open(self, layers: int, settings: dict[str, Any]) -> bool:
-        _recent.clear()
+        _recent.lines.clear()
         loading = llama_cpp.llama_model_default_params()
         loading.n_gpu_layers = layers
+        # A CPU rearranges 4-bit weights into a copy, and a mapped file would count beside it.
+        # Smaller files matter little, and larger ones may only fit when they are mapped.
+        if not layers and self.path.stat().st_size in _COPIED_BYTES:
+            loading.load_mode = _NOT_MAPPED
         self.weights: Any = llama_cpp.llama_model_load_from_file(os.fsencode(self.path), loading)
         if not self.weights:
             return False
@@ -167,7 +186,7 @@ class Model:
             batch.n_seq_id[index] = 1
             batch.seq_id[index][0] = entry.sequence
             batch.logits[index] = entry.output
-        _recent.clear()
+        _recent.lines.clear()
         start = time.perf_counter()
         if (llama_cpp.llama_encode if encode else llama_cpp.llama_decode)(self.context, batch):
             raise RunError(
@@ -196,7 +215,7 @@ def _release(weights: Any, context: Any, batch: Any) -> None:
 
 def quantize(source: Path, target: Path, quant: str) -> None:
     start()
-    _recent.clear()
+    _recent.lines.clear()
     settings = llama_cpp.llama_model_quantize_default_params()
     settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{quant}")
     settings.nthread = threads()

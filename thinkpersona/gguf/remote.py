@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import Context
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -12,7 +13,6 @@ from pydantic import SecretStr
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 
 _RETRIES = 3
-_REPLY_TOKENS = 1024  # with room for a model that thinks first
 _SECONDS = 300
 
 
@@ -23,7 +23,7 @@ def is_server(model: str) -> bool:
 @lru_cache(maxsize=8)
 def connect(url: str) -> BaseChatModel:
     """`http://host:port/v1#model`. The name may be left out if the server has one model."""
-    from langchain_openai import ChatOpenAI
+    from thinkpersona.gguf.served import ChatServed, understood
 
     address, _, name = url.partition("#")
     try:
@@ -36,7 +36,9 @@ def connect(url: str) -> BaseChatModel:
             "Give a model server as http://HOST:PORT/v1#MODEL, and any key in THINKPERSONA_API_KEY."
         )
     seconds = os.environ.get("THINKPERSONA_TIMEOUT", "")
-    model = ChatOpenAI(
+    # In an empty context, since a host's LangSmith gateway would take the address's place.
+    model = Context().run(
+        ChatServed,
         model=name or "unnamed",
         base_url=address.rstrip("/") + ("" if parts.path.strip("/") else "/v1"),
         # Never OPENAI_API_KEY: that key isn't meant for whichever server is named here.
@@ -47,10 +49,9 @@ def connect(url: str) -> BaseChatModel:
         max_retries=_RETRIES,
         stream_usage=True,
         use_responses_api=False,
-        extra_body={"max_tokens": _REPLY_TOKENS},
     )
     if not name:
-        with explained():
+        with explained(), understood():
             served = [entry.id for entry in model.root_client.models.list()]
         if len(served) != 1:
             raise InputError(f"Add #MODEL to the server's address, one of: {', '.join(served)}.")
@@ -73,7 +74,7 @@ def explained() -> Iterator[None]:
     except ThinkPersonaError:
         raise
     except Exception as error:
-        kind, code = type(error).__name__, status(error)
+        kind, code = " ".join(each.__name__ for each in type(error).__mro__), status(error)
         if code in (401, 403):
             fault = "refused the key. Set THINKPERSONA_API_KEY, or the key of your own model"
         elif code == 404:

@@ -53,7 +53,7 @@ class Renderer:
         """The prompt, and the tokens that carry the loss: the reply and the token that ends it."""
         frame = self._frame([*messages, Message("assistant", reply)], open_reply=False)
         *_, before, _, after = _SLOT.split(frame)
-        closing = self._following(after.strip() or self.eos, True)
+        closing = self.following(after.strip() or self.eos, True)
         spaced = before.endswith(" ") and not self._frame(messages, open_reply=True).endswith(" ")
         return self.prompt(messages), self.text(" " * spaced + reply) + closing[:1]
 
@@ -97,16 +97,16 @@ class Renderer:
         for piece, slot in zip(pieces[::2], pieces[1::2], strict=True):
             # A space belongs to the word after it, as in "[INST] Hello".
             own = piece.removesuffix(" ")
-            ids += self._following(own, True) if ids else self.tokenize(own, True)
+            ids += self.following(own, True) if ids else self.tokenize(own, True)
             ids += self.text(piece[len(own) :] + messages[int(slot)].content)
-        return ids + self._following(last, True)
+        return ids + self.following(last, True)
 
     def text(self, text: str) -> list[int]:
         """Words within a prompt. No special token can come of them."""
         parts = _STUBBORN.split(text.encode(errors="replace").decode())
-        return [token for part in parts if part for token in self._following(part, False)]
+        return [token for part in parts if part for token in self.following(part, False)]
 
-    def _following(self, text: str, special: bool) -> list[int]:
+    def following(self, text: str, special: bool) -> list[int]:
         """The tokens of a text that doesn't open the prompt."""
         if self._spaced_line:
             ids, size = self.tokenize(f"\n{text}", special), len(self._spaced_line)

@@ -23,6 +23,7 @@ from thinkpersona.app.cli import (
     workshop,
 )
 from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.system import privacy
 
 app = typer.Typer(
     help="Talk with a person's recorded life.",
@@ -58,6 +59,7 @@ app.command()(workshop.convert)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    privacy.silence_process()
     console.show_log()
     for stream in (sys.stdin, sys.stdout):
         if stream and hasattr(stream, "reconfigure"):

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+import sys
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +15,12 @@ from thinkpersona.errors import RunError, ThinkPersonaError
 from thinkpersona.library import Library
 
 _UNPREPARED = "not prepared yet; the first run downloads and converts it"
-_REBUILD = "pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python=={}"
+# pip's cache would give the old build back, whatever the options.
+_REBUILD = (
+    '"{python}" -m pip install --force-reinstall --no-cache-dir --no-deps '
+    "--no-binary llama-cpp-python llama-cpp-python=={version} "
+    '--config-settings "cmake.args=-DGGML_{backend}=on"'
+)
 
 
 def doctor(model: Model = None, gpu_layers: GpuLayers = None, json: Json = False) -> None:
@@ -76,5 +82,6 @@ def _no_gpu() -> str:
     backend = next((name for name, present in found.items() if present), None)
     if backend is None:
         return "none that llama.cpp can use"
-    command = _REBUILD.format(version("llama-cpp-python"))
-    return f'unused by this llama.cpp build. Run: CMAKE_ARGS="-DGGML_{backend}=on" {command}'
+    installed = version("llama-cpp-python")
+    command = _REBUILD.format(python=sys.executable, version=installed, backend=backend)
+    return f"unused by this llama.cpp build. Run: {command}"

@@ -5,6 +5,7 @@ import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +20,8 @@ from thinkpersona.app.server.guard import Guard
 from thinkpersona.errors import ThinkPersonaError
 
 _WEB = Path(__file__).parents[1] / "web"
+# Newer FastAPIs would export requests and errors if the shell names an OpenTelemetry collector.
+_NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
 def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastAPI:
@@ -29,7 +32,7 @@ def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastA
         await asyncio.to_thread(desk.close)
 
     # FastAPI's own documentation pages load scripts from the internet.
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
     app.state.desk = desk
     for routes in (shelf, conversations, life, completions):
         app.include_router(routes.router)

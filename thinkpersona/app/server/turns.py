@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from thinkpersona.agent.reply import Reply
 from thinkpersona.agent.turn import Agent, Cancelled
+from thinkpersona.system import privacy
 
 _AT_ONCE = 8
 _MAX_WAITING = 24
@@ -53,7 +54,8 @@ class Turns:
         put: Callable[[Event | None], None],
     ) -> None:
         try:
-            put(None if agent.gone.is_set() else agent.respond(question, history, put))
+            with privacy.untraced():
+                put(None if agent.gone.is_set() else agent.respond(question, history, put))
         except Cancelled:
             put(None)
         except Exception as error:
