@@ -14,8 +14,6 @@ from thinkpersona.app.cli.options import GpuLayers, Model
 from thinkpersona.errors import InputError
 from thinkpersona.library import Library
 
-_MIN_TOKEN = 16
-
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
@@ -25,18 +23,22 @@ def serve(
     model: Model = None,
     gpu_layers: GpuLayers = None,
     browser: Annotated[bool, typer.Option(help="Open the app in the browser.")] = True,
+    cite: Annotated[
+        bool, typer.Option("--cite", help="Put quotations under each API reply, in its text.")
+    ] = False,
 ) -> None:
     """Start the app, and an OpenAI-compatible API, on this machine."""
     import uvicorn
 
     from thinkpersona.app.server import create
     from thinkpersona.app.server.desk import Desk
+    from thinkpersona.app.server.guard import MIN_TOKEN
 
     token, local = os.environ.get("THINKPERSONA_TOKEN"), _is_loopback(host)
-    if not local and len(token or "") < _MIN_TOKEN:
+    if not local and len(token or "") < MIN_TOKEN:
         raise InputError(
             f"Others could reach {host}. Set THINKPERSONA_TOKEN to a secret of at least "
-            f"{_MIN_TOKEN} characters, or leave --host out."
+            f"{MIN_TOKEN} characters, or leave --host out."
         )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -45,7 +47,7 @@ def serve(
         raise InputError(
             f"Can't listen on {host}, port {port} ({error.strerror}). Choose another --port."
         ) from error
-    app = create(Desk(Library(), model), token=token, local=local)
+    app = create(Desk(Library(), model, cite=cite), token=token, local=local)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     console.out(address)
     console.note(f"Open it{' with /?token=YOUR_TOKEN' if token else ''}. Ctrl-C stops it.")

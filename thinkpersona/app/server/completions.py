@@ -5,23 +5,25 @@ import json
 import time
 import uuid
 from collections.abc import AsyncIterator
-from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PositiveInt
 
-from thinkpersona.agent.reply import Reply, grounds, resolved
+from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.agent.verdicts import Mode
+from thinkpersona.app.server import clients
 from thinkpersona.app.server.desk import AtDesk, Desk
 from thinkpersona.app.server.faults import described
+from thinkpersona.app.server.limits import Limits
 from thinkpersona.app.server.turns import Event
 from thinkpersona.errors import InputError
+from thinkpersona.gguf.template import Message
 
 router = APIRouter(prefix="/v1")
 
-_REMEMBERED = 500
+_MAX_STOPS = 64
 
 
 class _Message(BaseModel):
@@ -37,6 +39,7 @@ class _Message(BaseModel):
 class _Options(BaseModel):
     mode: Mode | None = None
     as_of: int | str | None = None
+    cite: bool | None = None
 
 
 class _Completion(BaseModel):
@@ -44,7 +47,20 @@ class _Completion(BaseModel):
     messages: list[_Message] = Field(min_length=1)
     stream: bool | None = False
     stream_options: dict[str, Any] | None = None
+    stop: str | Annotated[list[str], Field(max_length=_MAX_STOPS)] | None = None
+    max_tokens: int | None = None  # Some clients send -1 or 0 for no limit.
+    max_completion_tokens: PositiveInt | None = None
+    n: int | None = None
     thinkpersona: _Options = _Options()
+
+
+class _End(NamedTuple):
+    text: str  # all that was sent
+    finish: str
+    reply: Reply
+
+
+_Events = AsyncIterator[str | _End | Exception]
 
 
 @router.get("/models")
@@ -59,12 +75,19 @@ def model(name: str, desk: AtDesk) -> dict[str, Any]:
 
 @router.post("/chat/completions")
 async def complete(asked: _Completion, request: Request, desk: AtDesk) -> Response:
-    agent = await asyncio.to_thread(
-        lambda: desk.persona(asked.model)._agent(model=desk.model, **dict(asked.thinkpersona))
-    )
-    events = _kept(
-        desk, agent.persona, desk.turns.start(request, agent, *_talk(desk, agent.persona, asked))
-    )
+    if asked.n not in (None, 1):
+        raise InputError("A persona gives one reply to a question. Leave n out, or make it 1.")
+    persona = await asyncio.to_thread(desk.persona, asked.model)
+    messages = [Message(message.role, message.text) for message in asked.messages]
+    talk = await asyncio.to_thread(clients.understand, persona.name, messages, desk.recent)
+    if isinstance(talk, str):
+        events = _ready(talk)
+    else:
+        options = asked.thinkpersona
+        agent = await asyncio.to_thread(
+            persona._agent, model=desk.model, mode=options.mode, as_of=options.as_of
+        )
+        events = _shaped(desk, persona.name, asked, desk.turns.start(request, agent, *talk))
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": asked.model}
     if asked.stream:
         counted = bool((asked.stream_options or {}).get("include_usage"))
@@ -73,11 +96,11 @@ async def complete(asked: _Completion, request: Request, desk: AtDesk) -> Respon
         if isinstance(event, Exception):
             status, body = described(event)
             return JSONResponse(body, status)
-        if isinstance(event, Reply):
+        if isinstance(event, _End):
             message = {"role": "assistant", "content": event.text}
-            choice = {"index": 0, "message": message, "finish_reason": "stop"}
-            whole = {"object": "chat.completion", "choices": [choice], "usage": _usage(event)}
-            return JSONResponse(head | whole | {"thinkpersona": grounds(event)})
+            choice = {"index": 0, "message": message, "finish_reason": event.finish}
+            whole = {"object": "chat.completion", "choices": [choice], "usage": _usage(event.reply)}
+            return JSONResponse(head | whole | {"thinkpersona": grounds(event.reply)})
     return JSONResponse(described(InputError("The reply was stopped. Ask again."))[1], 409)
 
 
@@ -85,33 +108,33 @@ def _model(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "thinkpersona"}
 
 
-def _talk(desk: Desk, persona: str, asked: _Completion) -> tuple[str, list[Reply]]:
-    """System messages are passed over: a persona comes from its record alone."""
-    question, history = "", []
-    for message in (message for message in asked.messages if message.text):
-        if message.role == "user":
-            question = message.text
-        elif message.role == "assistant" and question:
-            unknown = Reply(question=question, text=message.text, verdict="stated")
-            history.append(desk.recent.get((persona, question, message.text), unknown))
-    if not question:
-        raise InputError("There is no user message to answer. Send one with some text.")
-    return question, history
+async def _ready(text: str) -> _Events:
+    yield text
+    yield _End(text, "stop", Reply(question="", text=text, verdict="chat"))
 
 
-async def _kept(desk: Desk, persona: str, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+async def _shaped(
+    desk: Desk, persona: str, asked: _Completion, events: AsyncIterator[Event]
+) -> _Events:
+    """The turn's events, within the request's limits and with any quotations after them."""
+    stops = [asked.stop] if isinstance(asked.stop, str) else asked.stop or []
+    limits = Limits(stops, asked.max_completion_tokens or max(asked.max_tokens or 0, 0))
+    cite = desk.cite if asked.thinkpersona.cite is None else asked.thinkpersona.cite
     async for event in events:
-        if isinstance(event, Reply):
-            kept = replace(event, question=resolved(event), trace={})
-            desk.recent[persona, event.question, event.text] = kept
-            if len(desk.recent) > _REMEMBERED:
-                desk.recent.popitem(last=False)
-        yield event
+        if isinstance(event, Exception):
+            yield event
+        elif isinstance(event, str):
+            if piece := limits.release(event):
+                yield piece
+        else:
+            quoted = clients.quotations(event.citations) if cite else ""
+            if piece := limits.release("", last=True) + quoted:
+                yield piece
+            desk.recent.keep(persona, limits.sent + quoted, event)
+            yield _End(limits.sent + quoted, limits.finish or "stop", event)
 
 
-async def _chunks(
-    head: dict[str, Any], events: AsyncIterator[Event], counted: bool
-) -> AsyncIterator[str]:
+async def _chunks(head: dict[str, Any], events: _Events, counted: bool) -> AsyncIterator[str]:
     def chunk(delta: dict[str, str] | None, finish: str | None = None, **more: Any) -> str:
         choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
         body = head | {"object": "chat.completion.chunk", "choices": choices, **more}
@@ -124,12 +147,12 @@ async def _chunks(
         elif isinstance(event, Exception):
             yield f"data: {json.dumps(described(event)[1])}\n\n"
         else:
-            yield chunk({}, "stop", thinkpersona=grounds(event))
+            yield chunk({}, event.finish, thinkpersona=grounds(event.reply))
             if counted:
-                yield chunk(None, usage=_usage(event))
+                yield chunk(None, usage=_usage(event.reply))
     yield "data: [DONE]\n\n"
 
 
 def _usage(reply: Reply) -> dict[str, int]:
-    given, made = (reply.trace["tokens"][kind] for kind in ("input", "output"))
+    given, made = (reply.trace.get("tokens", {}).get(kind, 0) for kind in ("input", "output"))
     return {"prompt_tokens": given, "completion_tokens": made, "total_tokens": given + made}

@@ -4,7 +4,6 @@ import json
 import logging
 import shutil
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
-from thinkpersona.agent.reply import Reply
+from thinkpersona.app.server.clients import SentReplies
 from thinkpersona.app.server.jobs import Job, Jobs
 from thinkpersona.app.server.turns import Turns
 from thinkpersona.app.server.uploads import Uploads
@@ -27,14 +26,14 @@ MODELS = ""  # The job's key, which no persona can have.
 
 
 class Desk:
-    def __init__(self, library: Library, model: str | None = None) -> None:
+    def __init__(self, library: Library, model: str | None = None, *, cite: bool = False) -> None:
         self.library = library
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
         self._settings = library._home / "settings.json"
         self.model = model or self._saved_model()
         self.placement: str | None = None
-        # An API client sends only the text of earlier replies back; these are their grounds.
-        self.recent: OrderedDict[tuple[str, str, str], Reply] = OrderedDict()
+        self.cite = cite  # whether the API puts quotations in a reply's text
+        self.recent = SentReplies()
         self._extracting = threading.Lock()
 
     def start(self) -> None:

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thinkpersona.app.server.faults import described
 
+MIN_TOKEN = 16
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?", re.IGNORECASE)
 _COOKIE = "thinkpersona"
 _MAX_BODY = 4_000_000  # Uploads have limits of their own.
@@ -55,8 +56,13 @@ class Guard:
 
     def _intercept(self, request: Request) -> ASGIApp | None:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if self.local and not _LOOPBACK.fullmatch(host):
-            return _refusal(403, "This server only answers to localhost. Use that address.")
+        # A site can point its own name at loopback, but it can't know a strong token.
+        if self.local and not _LOOPBACK.fullmatch(host) and len(self.token or "") < MIN_TOKEN:
+            return _refusal(
+                403,
+                "This server only answers to localhost. For another name, such as Docker's, start "
+                f"it with a THINKPERSONA_TOKEN of {MIN_TOKEN} characters or more.",
+            )
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return _refusal(403, "Other websites may not use this server. Open the app itself.")
         if not self.token:
