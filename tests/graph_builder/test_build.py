@@ -1,7 +1,7 @@
 import pytest
 
 from tests.scripted import INTERVIEW, OtherModel, ScriptedLibrary, ScriptedVoice, faithful
-from thinkpersona import InputError
+from thinkpersona import InputError, RunError
 from thinkpersona.graph.schema import KINDS
 
 
@@ -63,6 +63,39 @@ def test_garbage_for_one_passage_is_reported_and_spares_the_rest(write, caplog):
     assert "stays searchable" in caplog.text
     assert (rosa._store.counts()["failed"], len(rosa._store.facts())) == (1, 6)
     assert "dust" in rosa.ask("Why did you leave the mill?").text
+    assert library.build("rosa", [])._store.counts()["failed"] == 1
+    assert ScriptedLibrary().build("rosa", [])._store.counts()["failed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        ("", "are empty"),
+        ("<think>So, 1|event|I|left|the mill", "on thinking"),
+        ("<think>Hm.</think>\n", "on thinking"),
+        ("I am a helpful assistant.", "such as “I am a helpful assistant.”"),
+    ],
+)
+def test_a_model_that_returns_nothing_fails_the_build_and_a_rerun_asks_again(
+    library, write, reply, why
+):
+    with pytest.raises(RunError, match=f"no facts for talk.txt.*{why}"):
+        library.build("rosa", [write(INTERVIEW)], model=OtherModel(pieces=[reply]))
+    assert not library._is_complete("rosa")
+    assert len(library.build("rosa", [write(INTERVIEW)])._store.facts()) == 7
+
+
+def test_a_narrator_who_says_nothing_fails_the_build(library, write):
+    text = "Ann: Where were you born?\nRosa: [inaudible]\nAnn: And then?\nRosa: [laughs]"
+    with pytest.raises(InputError, match="Rosa says nothing"):
+        library.build("rosa", [write(text)], speaker="Rosa")
+
+
+def test_text_that_is_not_english_is_named(rosa, library, write, caplog):
+    assert "English" not in "".join(record.message for record in caplog.get_records("setup"))
+    text = "Ana: ¿Dónde nació usted?\nRosa: Nací en un pueblo pequeño, y mi padre era panadero."
+    library.build("otra", [write(text)], speaker="Rosa")
+    assert "is in Spanish, and the quick models read English only" in caplog.text
 
 
 def test_an_interrupted_build_resumes_without_redoing_or_doubling(write, rosa):

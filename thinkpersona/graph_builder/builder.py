@@ -8,7 +8,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
 from thinkpersona.english import narration, words
-from thinkpersona.gguf import chat, remote
+from thinkpersona.errors import RunError
+from thinkpersona.gguf import chat, remote, thought
 from thinkpersona.gguf.template import COMPACT
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Claim, Source
@@ -39,12 +40,13 @@ class Builder:
     progress: Progress
 
     def finish(self, store: Store, *, anew: bool = False) -> None:
-        """Extract the facts of every passage that still waits, and link them."""
+        """Extract the facts of every passage that still waits or has failed, and link them."""
         if anew:
             self._unsettle(store)
-        if pending := store.passages_in("pending"):
+        waiting = store.passages_in("pending"), store.passages_in("failed")
+        if excerpts := [excerpt for found in waiting for excerpt in passages.excerpts(found)]:
             with remote.explained():
-                self._extract(store, list(passages.excerpts(pending)))
+                self._extract(store, excerpts)
         if not store.linked:
             linking.link(store)
 
@@ -82,6 +84,9 @@ class Builder:
                 ):
                     replies[start + index] = reply
                     self.progress("Extracting facts", start + len(replies), len(excerpts))
+                if fault := _nothing_read(store, excerpts[chunk], list(replies.values())):
+                    replies.clear()  # They go on waiting, so the build doesn't count as complete.
+                    raise RunError(fault)
             finally:  # Even an interrupted batch keeps what it finished.
                 for index, message in sorted(replies.items()):
                     excerpt = excerpts[index]
@@ -90,10 +95,7 @@ class Builder:
                 linking.link(store)
 
     def _keep(self, store: Store, source: Source, excerpt: Excerpt, reply: BaseMessage) -> None:
-        text = reply.text.rpartition("</think>")[2]
-        if chat.was_cut(reply):
-            text = text.rpartition("\n")[0]  # Half a fact may say the opposite of the whole.
-        claims = prompts.parse(text)
+        claims = _claims(reply)
         if claims is None:
             log.warning(
                 "No facts could be read from %s, characters %d-%d. The passage stays searchable.",
@@ -113,6 +115,33 @@ class Builder:
             [(fact, self.embed(fact.sentence)) for fact in facts],
             "failed" if claims is None else "done",
         )
+
+
+def _claims(reply: BaseMessage) -> list[tuple[int, Claim]] | None:
+    text = thought.speech(reply.text)
+    # Half a fact may say the opposite of the whole.
+    return prompts.parse(text.rpartition("\n")[0] if chat.was_cut(reply) else text)
+
+
+def _nothing_read(
+    store: Store, excerpts: Sequence[Excerpt], replies: Sequence[BaseMessage]
+) -> str | None:
+    """What to say if no reply can be read, and none on these sources ever could."""
+    if any(_claims(reply) is not None for reply in replies):
+        return None
+    sources = {excerpt.passages[0].source for excerpt in excerpts}
+    if any(passage.source in sources for passage in store.passages_in("done")):
+        return None
+    if said := [text for reply in replies if (text := thought.speech(reply.text).strip())]:
+        why = f"its replies are not lists of facts, such as “{words.one_line(said[0])[:60]}”"
+    elif any(reply.text.strip() or chat.was_cut(reply) for reply in replies):
+        why = "it spent its replies on thinking. Turn its thinking off if you can"
+    else:
+        why = "its replies are empty"
+    return (
+        f"The model gave no facts for {min(sources)}: {why}. The words are searchable already. "
+        "Run the build again, or choose another model for it."
+    )
 
 
 def _plain(excerpt: Excerpt) -> list[tuple[int, Claim]]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from thinkpersona.english import language
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files, speakers
 from thinkpersona.graph_builder.formats import audio, captions, cards, plain, records, tables
@@ -11,6 +12,7 @@ from thinkpersona.graph_builder.transcript import Transcript
 
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_CAREFUL = "The careful model also knows French, German, Italian, Portuguese and Spanish."
 _SAVE_AS = {".doc": "DOCX", ".rtf": "DOCX", ".odt": "DOCX", ".pages": "DOCX", ".xml": "text"}
 _SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV", ".mobi": "EPUB"}
 
@@ -24,6 +26,9 @@ def read(path: Path, person: str | None = None, *, transcribe: bool = True) -> T
         )
     if not found.warnings and not any(found.said(turn) for turn in found.turns):
         raise InputError(f"{path} holds no words. Give a file that holds the interview.")
+    if spoken := language.foreign(found.text):
+        warning = f"The text is in {spoken}, and the quick models read English only. {_CAREFUL}"
+        found = replace(found, warnings=(*found.warnings, warning))
     # JSON can hold half a surrogate pair, which no store accepts. The length stays the same.
     return replace(found, text=found.text.encode(errors="replace").decode())
 
