@@ -145,6 +145,20 @@ def reader(
     _train("reader", data, out, _recipe(recipe, base=base, steps=steps, seed=seed))
 
 
+@train.command()
+def analyst(
+    data: Annotated[Path, typer.Argument(help="A folder with labelled lives in lives/.")],
+    out: Out,
+    texts: Annotated[Path | None, typer.Option(help="The folder of the labelled texts.")] = None,
+    base: Base = None,
+    steps: Steps = None,
+    recipe: RecipeName = "analyst",
+    seed: RunSeed = None,
+) -> None:
+    """Tune the analyst, which marks stories, topics, people and periods in a build."""
+    _train("analyst", data, out, _recipe(recipe, base=base, steps=steps, seed=seed), texts=texts)
+
+
 def convert(
     model: Annotated[
         str, typer.Argument(help="An adapter's or a model's folder, or a Hugging Face repository.")

@@ -1,0 +1,1 @@
+"""From passages to the analyst's marks, and from marks to a `Life`."""
