@@ -28,6 +28,7 @@ def test_every_format_opens_whole(version, home):
     assert len(store.facts()) == 7
     assert [(e.name, e.roles) for e in store.entities() if e.roles] == [("Mr. Haskell", ("boss",))]
     assert [edge.kind for edge in store.edges(f.id for f in store.facts())] == ["before"]
+    assert store.life().statements[0].told == "I grew up in Cork."
     assert "Cork" in rosa.ask("Where did you grow up?").text
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from tests.scripted import INTERVIEW, ScriptedLibrary, embed
 from thinkpersona import InputError, RunError
+from thinkpersona.graph.life import Life, Period, Person, When
+from thinkpersona.graph.marks import Marks, Phrase
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.library import exchange
@@ -33,7 +35,8 @@ def test_a_build_is_read_back_whole(rosa, library):
     assert [(s.text, s.recorded, s.label) for s in store.sources()] == [
         (INTERVIEW, 1985, "Rosa Vale")
     ]
-    assert store.counts() == {"sources": 1, "passages": 4, "facts": 7, "pending": 0, "failed": 0}
+    counts = {key: count for key, count in store.counts().items() if count}
+    assert counts == {"sources": 1, "passages": 4, "facts": 7, "unanalysed": 4}
     assert [(e.name, e.roles) for e in store.entities() if e.roles] == [("Mr. Haskell", ("boss",))]
     assert [edge.kind for edge in store.edges(f.id for f in store.facts())] == ["before"]
     assert [fact.year for fact in store.facts_between(1940, 1960)] == [1952]
@@ -147,3 +150,38 @@ def test_a_persona_is_copied_in_either_direction(rosa, library, tmp_path):
     assert whole(rosa) == whole(there) == whole(back)
     with pytest.raises(InputError, match="already a persona"):
         exchange.copy(there._store, library, "rosa")
+
+
+def a_life(store):
+    plain = store.life()
+    first, second, *rest = plain.statements
+    asked = store.passages()[0].asked
+    born = When(year=1931, how="said", basis=(second.cited, asked))
+    second = replace(second, when=born, age=0, about="1", antecedent=first.cited, topics={"a": 0.5})
+    return Life(
+        statements=(first, second, *rest),
+        stories=tuple(replace(story, year=1931, people=("1",)) for story in plain.stories),
+        people=(Person(id="1", name="Zoë", aliases=("Z",), tie=asked, mentions=(first.cited,)),),
+        periods=(Period(kind="home", what="Cork", clause="I lived in Cork.", cited=first.cited),),
+        born=born,
+    )
+
+
+def test_a_life_and_its_marks_are_read_back_whole(rosa, library):
+    reader, store = rosa._store, library.open("rosa")._store
+    life, key = a_life(reader), store.passages()[0].id
+    marked = {7: Marks(voice="wish", topics={"home": 0.5}, phrases=(Phrase("home", "Cork", 0.5),))}
+    store.set_life(life, store.add_marks({key: marked}, store.edition))
+    assert (reader.life(), reader.marks()[key], reader.understood) == (life, marked, True)
+    assert reader.life() is reader.life()
+
+
+def test_what_was_derived_before_a_forgetting_is_never_stored(rosa, library):
+    store = rosa._store
+    life, edition, key = a_life(store), store.edition, store.passages()[-1].id
+    library.forget("rosa", fact=next(f.id for f in store.facts() if "football" in f.tail))
+    store.set_life(life, edition)
+    assert (
+        store.add_marks({key: {0: Marks(phrases=(Phrase("title", "football"),))}}, edition) is None
+    )
+    assert "football" not in repr((store.life(), store.marks()))

@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 import snowballstemmer
+from text_to_num import alpha2digit
 
 from thinkpersona.english import sentences
 
@@ -42,10 +43,11 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS)} | {
     word: 10 * n for n, word in enumerate(_TENS, 2)
 }
-_NUMBER = re.compile(
-    rf"\d+(?:,\d{{3}})*|\b(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_UNITS[1:10])}))?\b"
-    rf"|\b(?:{'|'.join(_UNITS[2:])}|hundred|thousand|million|billion|dozen)\b"
-)
+_SPELLED = re.compile(rf"\b(?:{'|'.join(NUMBER_WORDS)}|hundred|thousand|[mb]illion)\b", re.I)
+_SCALED = re.compile(r"\b(?:a |(\d{1,3}) )(10{2,9})\b")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*|\bdozen\b")
+# Function words that are names where they have a capital, and open no question.
+_ALSO_NAMES = re.compile(r"\b(?:Don(?!['’]t)|(?<=[\w,] )Will|^Will(?= [a-z]+ed\b| was|['’]s))\b")
 _PAST = """became become,began begin,begun begin,bought buy,brought bring,built build,caught catch,
     children child,chose choose,chosen choose,drove drive,died die,fell fall,felt feel,fought fight,
     found find,flew fly,gave give,given give,grew grow,grown grow,heard hear,held hold,kept keep,
@@ -82,7 +84,8 @@ def stem(token: str) -> str:
 
 def content(text: str) -> set[str]:
     """The stems of the words that carry meaning."""
-    return {stem(token) for token in tokens(text) if token not in FUNCTION_WORDS}
+    named = {name.lower() for name in _ALSO_NAMES.findall(text)}
+    return {stem(token) for token in tokens(text) if token not in FUNCTION_WORDS} | named
 
 
 def coverage(claim: str, evidence: str) -> float:
@@ -91,14 +94,18 @@ def coverage(claim: str, evidence: str) -> float:
     return len(claimed & content(evidence)) / len(claimed) if claimed else 1.0
 
 
+@lru_cache(maxsize=1024)
+def in_digits(text: str) -> str:
+    """ "Two hundred" becomes "200". A lone "one" stays: it is mostly a pronoun."""
+    if not _SPELLED.search(text):
+        return text
+    said = alpha2digit(text.encode(errors="replace").decode(), "en", 2)
+    return _SCALED.sub(lambda m: str(int(m[1] or 1) * int(m[2])), said)
+
+
 def numbers(text: str) -> set[str]:
-    """Numbers as digits, however they were written. "One" is left out: it is mostly a pronoun."""
-    found = set()
-    for number in _NUMBER.findall(fold(text)):
-        parts = re.split("[- ]", number)
-        spelled = all(part in NUMBER_WORDS for part in parts)
-        found.add(str(sum(NUMBER_WORDS[p] for p in parts)) if spelled else number.replace(",", ""))
-    return found
+    """Numbers as digits, however they were written."""
+    return {number.replace(",", "") for number in _NUMBER.findall(in_digits(fold(text)))}
 
 
 def names(text: str) -> set[str]:
@@ -108,6 +115,7 @@ def names(text: str) -> set[str]:
         for word in _CAPITALISED.findall(sentence)[1:]:
             if word[0].isupper() and fold(word) not in FUNCTION_WORDS:
                 found.add(fold(word))
+        found.update(name.lower() for name in _ALSO_NAMES.findall(sentence))
     return found
 
 

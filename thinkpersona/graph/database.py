@@ -47,7 +47,25 @@ _MIGRATIONS = [
     CREATE INDEX edges_by_other ON edges (other);
     CREATE VIRTUAL TABLE passages_index USING fts5 (id UNINDEXED, terms);
     CREATE VIRTUAL TABLE facts_index USING fts5 (id UNINDEXED, terms)
+    """,
     """
+    ALTER TABLE passages ADD COLUMN marks TEXT;
+    CREATE TABLE statements (
+        number INTEGER PRIMARY KEY, passage TEXT NOT NULL, source TEXT NOT NULL,
+        start INTEGER NOT NULL, end INTEGER NOT NULL, quote TEXT NOT NULL, speaker TEXT, time TEXT,
+        told TEXT NOT NULL, voice TEXT NOT NULL, about TEXT NOT NULL, antecedent TEXT NOT NULL,
+        salience REAL NOT NULL, topics TEXT NOT NULL, "when" TEXT NOT NULL, age INTEGER);
+    CREATE TABLE stories (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, source TEXT NOT NULL,
+        start INTEGER NOT NULL, end INTEGER NOT NULL, title TEXT NOT NULL, topics TEXT NOT NULL,
+        worth REAL NOT NULL, people TEXT NOT NULL, year INTEGER, questions TEXT NOT NULL);
+    CREATE TABLE people (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL,
+        role TEXT NOT NULL, aliases TEXT NOT NULL, tie TEXT NOT NULL, mentions TEXT NOT NULL);
+    CREATE TABLE periods (
+        number INTEGER PRIMARY KEY, kind TEXT NOT NULL, what TEXT NOT NULL, clause TEXT NOT NULL,
+        statement INTEGER NOT NULL, start INTEGER, end INTEGER, chance REAL NOT NULL)
+    """,
 ]
 FORMAT = len(_MIGRATIONS)
 
@@ -82,9 +100,9 @@ class Database:
             self._connection.executemany(sql, rows)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, reading: bool = False) -> Iterator[None]:
         with self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._connection.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
             yield
 
     @property

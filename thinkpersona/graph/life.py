@@ -76,6 +76,7 @@ class Period:
     cited: Citation
     start: int | None = None
     end: int | None = None
+    chance: float = 1.0  # that it is one, by which to choose among too many
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """What the analyst notes of one sentence. Marks are stored; a `Life` is derived from them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
@@ -33,12 +33,18 @@ class Marks:
         return [phrase for phrase in self.phrases if phrase.kind in kinds]
 
 
-def write(marks: Sequence[Marks]) -> str:
-    return json.dumps([vars(each) for each in marks], ensure_ascii=False)
+# One passage's, by where each sentence starts. It is empty if the passage couldn't be analysed.
+Marked = Mapping[int, Marks]
 
 
-def read(text: str) -> tuple[Marks, ...]:
-    return tuple(
-        Marks(**row | {"phrases": tuple(Phrase(*phrase) for phrase in row["phrases"])})
-        for row in json.loads(text)
-    )
+def write_marks(marked: Marked | None) -> str | None:
+    if marked is None:
+        return None
+    return json.dumps({start: vars(marks) for start, marks in marked.items()}, ensure_ascii=False)
+
+
+def read_marks(text: str) -> Marked:
+    return {
+        int(start): Marks(**row | {"phrases": tuple(Phrase(*each) for each in row["phrases"])})
+        for start, row in json.loads(text).items()
+    }

@@ -2,12 +2,15 @@
 
     (:Persona)-[:TOLD]->(:Source)-[:HOLDS]->(:Passage)-[:STATES]->(:Fact)-[:ABOUT]->(:Entity)
     (:Fact)-[:BEFORE|BECAUSE_OF]->(:Fact)
+    (:Passage)-[:SAYS]->(:Statement)-[:PART_OF]->(:Story)
+    (:Statement)-[:MENTIONS]->(:Human), (:Statement)-[:TELLS_OF]->(:Period)
 
 Every node has a `persona` property and, first, a `name` for its caption. Each write, except
 deleting a persona, is one parameterised query, and so one transaction. None needs APOC.
 """
 
 import hashlib
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,12 +19,14 @@ import numpy as np
 
 from thinkpersona.english import words
 from thinkpersona.errors import RunError
-from thinkpersona.graph import store
+from thinkpersona.graph import life_rows, neo4j_life, store
 from thinkpersona.graph.bolt import Bolt
+from thinkpersona.graph.life import Life
+from thinkpersona.graph.marks import Marked, read_marks, write_marks
 from thinkpersona.graph.schema import KINDS, Correction, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, State, Table, Vector
 
-FORMAT = 1
+FORMAT = 2
 _BATCH = 2000  # nodes
 _LABELS: dict[Table, str] = {"passages": "Passage", "facts": "Fact"}
 _SCHEMA = [
@@ -37,6 +42,7 @@ _SCHEMA = [
             "ON EACH [n.terms, n.owner] OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}",
         )
     ),
+    *neo4j_life.INDEXES,
     "CALL db.awaitIndexes()",
 ]
 
@@ -51,12 +57,17 @@ def _labelled(node: str, kinds: Iterable[str]) -> str:
 
 
 # Writing to the persona's node first locks it, so that its writers take turns.
+_LOCK = f"SET p.revision = randomUUID(), p.format = {FORMAT} "
 _WRITE = (
-    "MERGE (p:Persona {persona: $persona}) "
-    f"ON CREATE SET p.name = $persona, p.format = {FORMAT} "
-    "SET p.revision = randomUUID(), p.linked = false WITH p "
+    "MERGE (p:Persona {persona: $persona}) ON CREATE SET p.name = $persona "
+    f"{_LOCK} SET p.linked = false WITH p "
+)
+_WRITE_IN_EDITION = (
+    f"MATCH (p:Persona {{persona: $persona}}) {_LOCK} "
+    "WITH p WHERE coalesce(p.edition, '') = $edition "
 )
 _CLEAR = (
+    f"SET p.edition = randomUUID() WITH p {neo4j_life.DROP}"
     "CALL () { MATCH (n:Passage {persona: $persona, source: $source}) "
     "OPTIONAL MATCH (n)-[:STATES]->(f) DETACH DELETE n, f } "
 )
@@ -71,16 +82,18 @@ _COUNTED = {
     "facts": "Fact {persona: name}",
     "pending": "Passage {persona: name, state: 'pending'}",
     "failed": "Passage {persona: name, state: 'failed'}",
+    "unanalysed": "Passage {persona: name} WHERE n.marks IS NULL",
+    "unanalysable": "Passage {persona: name, marks: '{}'}",
 }
-_COUNTS = "{" + ", ".join(f"{key}: COUNT {{ (:{node}) }}" for key, node in _COUNTED.items()) + "}"
+_COUNTS = "{" + ", ".join(f"{key}: COUNT {{ (n:{node}) }}" for key, node in _COUNTED.items()) + "}"
 
 
 class Server:
     def __init__(self, url: str) -> None:
         self._bolt = Bolt(url)
         self.location = self._bolt.address
-        indexes = self._bolt.query("SHOW FULLTEXT INDEXES YIELD name")
-        if {"name": "thinkpersona_facts"} not in indexes:
+        indexes = self._bolt.query("SHOW INDEXES YIELD name")
+        if {"name": neo4j_life.LAST_INDEX} not in indexes:
             for statement in _SCHEMA:
                 self._bolt.query(statement)
 
@@ -112,7 +125,7 @@ class Server:
 
     def delete(self, name: str) -> None:
         """In batches, to fit the server's memory. The persona goes last, so it can be retried."""
-        for label in ("Entity", "Fact", "Passage", "Source", "Persona"):
+        for label in (*neo4j_life.LABELS, "Entity", "Fact", "Passage", "Source", "Persona"):
             cypher = (
                 f"MATCH (n:{label} {{persona: $persona}}) WITH n LIMIT {_BATCH} "
                 "DETACH DELETE n RETURN count(*) AS gone"
@@ -126,6 +139,7 @@ class Neo4jStore:
         self._bolt, self._persona = bolt, persona
         # One token that stands for the persona in the full-text index, which all of them share.
         self._owner = hashlib.sha256(persona.encode()).hexdigest()[:24]
+        self._life: tuple[object, Life] | None = None
         self.verify()
 
     def close(self) -> None:
@@ -153,7 +167,8 @@ class Neo4jStore:
             embedder=embedder,
             fields=asdict(shard.source),
             passages=[
-                self._node(passage, vector, passage.window) | {"state": state}
+                self._node(passage, vector, passage.window)
+                | {"state": state, "marks": write_marks(shard.marks.get(passage.id))}
                 for passage, vector, state in shard.passages
             ],
             facts=self._nodes(shard.facts),
@@ -183,7 +198,8 @@ class Neo4jStore:
         added: Sequence[tuple[Fact, Vector]] = (),
     ) -> None:
         self._run(
-            f"{_WRITE} SET p.corrections = $corrections WITH p CALL () {{ UNWIND $ids AS id "
+            f"{_WRITE} SET p.corrections = $corrections, p.edition = randomUUID() "
+            "WITH p CALL () { UNWIND $ids AS id "
             f"MATCH (f:Fact {{persona: $persona, id: id}}) DETACH DELETE f }} {_ADD_FACTS}",
             corrections=store.write_corrections(corrections),
             ids=list(removed),
@@ -213,6 +229,53 @@ class Neo4jStore:
             entities=[asdict(entity) | {"number": n} for n, entity in enumerate(entities)],
             edges=[list(edge) for edge in edges],
         )
+
+    def add_marks(self, marks: Mapping[str, Marked], edition: str) -> str | None:
+        rows = self._run(
+            f"{_WRITE_IN_EDITION} CALL () {{ UNWIND $marks AS row "
+            "MATCH (n:Passage {persona: $persona, id: row[0]}) SET n.marks = row[1] } "
+            "SET p.edition = randomUUID() RETURN p.edition AS edition",
+            edition=edition,
+            marks=[[key, write_marks(marked)] for key, marked in marks.items()],
+        )
+        return rows[0]["edition"] if rows else None
+
+    def set_life(self, life: Life, edition: str) -> None:
+        self._run(
+            f"{_WRITE_IN_EDITION} {neo4j_life.DROP} {neo4j_life.CREATE} "
+            "SET p.born = $born, p.understood = $edition, p.life = $life",
+            edition=edition,
+            life=uuid.uuid4().hex,
+            born=life_rows.write_born(life),
+            **neo4j_life.parameters(life),
+        )
+
+    def marks(self) -> dict[str, Marked]:
+        rows = self._run(
+            "MATCH (n:Passage {persona: $persona}) WHERE n.marks IS NOT NULL "
+            "RETURN n.id AS id, n.marks AS marks"
+        )
+        return {row["id"]: read_marks(row["marks"]) for row in rows}
+
+    def life(self) -> Life:
+        while True:  # Neo4j gives no snapshot, so a life that changed meanwhile is read again.
+            derived = self._get("life")
+            key, known = derived or self.edition, self._life
+            if known and known[0] == key:
+                return known[1]
+            rows = self._run(neo4j_life.READ) if derived else []
+            if self._get("life") == derived:
+                life = neo4j_life.read(rows[0]) if rows else life_rows.plain(self.passages())
+                self._life = key, life
+                return life
+
+    @property
+    def edition(self) -> str:
+        return self._get("edition") or ""
+
+    @property
+    def understood(self) -> bool:
+        return bool(self._get("understood") == self.edition)
 
     @property
     def linked(self) -> bool:
@@ -247,13 +310,14 @@ class Neo4jStore:
 
     def shard(self, source: Source) -> Shard:
         passages, facts = (
-            self._select(table, "n.source = $source", vector="n.vector", source=source.name)
+            self._select(table, "n.source = $source", whole=True, source=source.name)
             for table in _LABELS
         )
         return Shard(
             source,
             [(store.as_passage(row), _vector(row), row["state"]) for row in passages],
             [(store.as_fact(row), _vector(row)) for row in facts],
+            {row["id"]: read_marks(row["marks"]) for row in passages if row.get("marks")},
         )
 
     def quote(self, source: str, span: Span) -> str:
@@ -339,12 +403,13 @@ class Neo4jStore:
         return [found[key] for key in wanted if key in found]
 
     def _select(
-        self, table: Table, where: str, vector: str = "null", **parameters: Any
+        self, table: Table, where: str, *, whole: bool = False, **parameters: Any
     ) -> list[dict[str, Any]]:
+        fields = ".*" if whole else ".*, vector: null, marks: null"
         rows = self._run(
             f"MATCH (n:{_LABELS[table]} {{persona: $persona}}) WHERE {where} "
             "MATCH (s:Source {persona: $persona, name: n.source}) "
-            f"RETURN n {{.*, vector: {vector}}} AS fields ORDER BY s.number, n.end, n.start, n.id",
+            f"RETURN n {{{fields}}} AS fields ORDER BY s.number, n.end, n.start, n.id",
             **parameters,
         )
         return [row["fields"] for row in rows]

@@ -1,6 +1,7 @@
 """One persona's graph in one SQLite file, and a folder of such files."""
 
 import json
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -10,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from thinkpersona.errors import RunError
-from thinkpersona.graph import store
+from thinkpersona.graph import life_rows, store
 from thinkpersona.graph.database import Database
+from thinkpersona.graph.life import Life
+from thinkpersona.graph.marks import Marked, read_marks, write_marks
 from thinkpersona.graph.schema import Correction, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, State, Table, Vector
 
@@ -64,6 +67,7 @@ class SqliteStore:
     def __init__(self, path: Path) -> None:
         self._db = Database(path)
         self._vectors: dict[Table, tuple[object, list[str], Vector]] = {}
+        self._life: tuple[object, Life] | None = None
 
     def close(self) -> None:
         self._db.close()
@@ -80,7 +84,8 @@ class SqliteStore:
             again = ", ".join(f"{column} = excluded.{column}" for column in fields)
             self._insert("sources", fields, f"ON CONFLICT (name) DO UPDATE SET {again}")
             for passage, vector, state in shard.passages:
-                self._add("passages", passage, vector, passage.window, state=state)
+                marked = write_marks(shard.marks.get(passage.id))
+                self._add("passages", passage, vector, passage.window, state=state, marks=marked)
             self._add_facts(shard.facts)
 
     def remove(self, source: str) -> None:
@@ -104,6 +109,7 @@ class SqliteStore:
         ids = _ids(removed)
         with self._db.transaction():
             self._set("corrections", store.write_corrections(corrections))
+            self._new_edition()
             for table in ("facts_index", "facts"):
                 self._db.rows(f"DELETE FROM {table} WHERE id {_AMONG}", ids)
             self._add_facts(added)
@@ -128,6 +134,27 @@ class SqliteStore:
             self._db.many("INSERT INTO edges VALUES (?, ?, ?)", edges)
             self._db.rows("DELETE FROM meta WHERE key = 'unlinked'")
 
+    def add_marks(self, marks: Mapping[str, Marked], edition: str) -> str | None:
+        with self._db.transaction():
+            if edition != self.edition:
+                return None
+            rows = [(write_marks(marked), key) for key, marked in marks.items()]
+            self._db.many("UPDATE passages SET marks = ? WHERE id = ?", rows)
+            return self._new_edition()
+
+    def set_life(self, life: Life, edition: str) -> None:
+        tables = life_rows.write(life)
+        with self._db.transaction():
+            if edition != self.edition:
+                return
+            self._drop_life()
+            for table, rows in tables.items():
+                for row in rows:
+                    self._insert(table, row)
+            self._set("born", life_rows.write_born(life))
+            self._set("understood", edition)
+            self._set("life", uuid.uuid4().hex)
+
     def scrub(self) -> None:
         # FTS5 keeps a deleted row's terms until it is rebuilt.
         for index in ("passages_index", "facts_index"):
@@ -137,6 +164,14 @@ class SqliteStore:
     @property
     def linked(self) -> bool:
         return self._get("unlinked") is None
+
+    @property
+    def edition(self) -> str:
+        return self._get("edition") or ""
+
+    @property
+    def understood(self) -> bool:
+        return self._get("understood") == self.edition
 
     @property
     def embedder(self) -> str | None:
@@ -154,12 +189,26 @@ class SqliteStore:
     def corrections(self) -> list[Correction]:
         return store.read_corrections(self._get("corrections"))
 
+    def marks(self) -> dict[str, Marked]:
+        rows = self._db.rows("SELECT id, marks FROM passages WHERE marks IS NOT NULL")
+        return {key: read_marks(text) for key, text in rows}
+
+    def life(self) -> Life:
+        with self._db.transaction(reading=True):
+            derived = self._get("life")
+            key = derived or self.edition
+            if self._life is None or self._life[0] != key:
+                self._life = key, self._read_life() if derived else life_rows.plain(self.passages())
+            return self._life[1]
+
     def counts(self) -> dict[str, int]:
         (row,) = self._db.rows(
             "SELECT (SELECT count(*) FROM sources) AS sources, count(*) AS passages, "
             "(SELECT count(*) FROM facts) AS facts, "
             "count(*) FILTER (WHERE state = 'pending') AS pending, "
-            "count(*) FILTER (WHERE state = 'failed') AS failed FROM passages"
+            "count(*) FILTER (WHERE state = 'failed') AS failed, "
+            "count(*) FILTER (WHERE marks IS NULL) AS unanalysed, "
+            "count(*) FILTER (WHERE marks = '{}') AS unanalysable FROM passages"
         )
         return dict(row)
 
@@ -178,6 +227,7 @@ class SqliteStore:
             source,
             [(store.as_passage(row), _vector(row["vector"]), row["state"]) for row in passages],
             [(store.as_fact(row), _vector(row["vector"])) for row in facts],
+            {row["id"]: read_marks(row["marks"]) for row in passages if row["marks"]},
         )
 
     def quote(self, source: str, span: Span) -> str:
@@ -254,6 +304,21 @@ class SqliteStore:
             self._db.rows(f"DELETE FROM {table}_index WHERE id IN ({owned})", source)
         self._db.rows("DELETE FROM passages WHERE source = ?", source)
         self._set("unlinked", "")
+        self._drop_life()
+        self._new_edition()
+
+    def _read_life(self) -> Life:
+        tables = {t: self._db.rows(f"SELECT * FROM {t} ORDER BY number") for t in life_rows.TABLES}
+        return life_rows.read(tables, self._get("born"))
+
+    def _drop_life(self) -> None:
+        for table in life_rows.TABLES:
+            self._db.rows(f"DELETE FROM {table}")
+        self._db.rows("DELETE FROM meta WHERE key IN ('life', 'born', 'understood')")
+
+    def _new_edition(self) -> str:
+        self._set("edition", edition := uuid.uuid4().hex)
+        return edition
 
     def _add_facts(self, facts: Sequence[tuple[Fact, Vector]]) -> None:
         sql = (
@@ -265,7 +330,7 @@ class SqliteStore:
         self._set("unlinked", "")
 
     def _add(
-        self, table: Table, item: Passage | Fact, vector: Vector, text: str, **more: str
+        self, table: Table, item: Passage | Fact, vector: Vector, text: str, **more: str | None
     ) -> None:
         self._insert(table, store.flat(item) | more | {"vector": vector.astype("<f2").tobytes()})
         self._db.rows(f"INSERT INTO {table}_index VALUES (?, ?)", item.id, store.index_terms(text))

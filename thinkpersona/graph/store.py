@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from thinkpersona.english import words
 from thinkpersona.errors import RunError
+from thinkpersona.graph.life import Life
+from thinkpersona.graph.marks import Marked
 from thinkpersona.graph.schema import (
     Citation,
     Correction,
@@ -36,6 +39,7 @@ class Shard(NamedTuple):
     source: Source
     passages: Sequence[tuple[Passage, Vector, State]]
     facts: Sequence[tuple[Fact, Vector]] = ()
+    marks: Mapping[str, Marked] = MappingProxyType({})  # by passage
 
 
 class Record(Protocol):
@@ -57,6 +61,9 @@ class Record(Protocol):
         """The edges that start or end at these facts."""
 
     def corrections(self) -> list[Correction]: ...
+
+    def life(self) -> Life:
+        """The same object until it changes. Until one is derived, each turn is a plain story."""
 
     def matching(self, table: Table, query: str, limit: int) -> list[str]:
         """Ids by BM25. No query is ever read as the index's own syntax."""
@@ -82,8 +89,28 @@ class Store(Record, Protocol):
     def revision(self) -> object:
         """Changes whenever this or another process writes."""
 
+    @property
+    def edition(self) -> str:
+        """Changes with what a life is derived from: sources, marks and corrections."""
+
+    @property
+    def understood(self) -> bool:
+        """Whether the life is of this edition."""
+
     def counts(self) -> dict[str, int]:
-        """Of `sources`, `passages`, `facts`, and passages `pending` and `failed`."""
+        """Of `sources`, `passages` and `facts`, and of the passages in each unfinished state.
+
+        Their facts may be `pending` or `failed`, and they may be `unanalysed` or `unanalysable`.
+        """
+
+    def marks(self) -> dict[str, Marked]:
+        """Of each passage that the analyst has been given."""
+
+    def add_marks(self, marks: Mapping[str, Marked], edition: str) -> str | None:
+        """Returns the new edition, or None, with nothing written, if `edition` is over."""
+
+    def set_life(self, life: Life, edition: str) -> None:
+        """Does nothing if `edition` is over: the life may hold words that are now forgotten."""
 
     def sources(self) -> list[Source]: ...
 
@@ -92,7 +119,7 @@ class Store(Record, Protocol):
     def shard(self, source: Source) -> Shard: ...
 
     def put(self, shard: Shard, embedder: str) -> None:
-        """Add a source, or replace all of the one of that name."""
+        """Add a source, or replace all of the one of that name. The life goes, as on `remove`."""
 
     def remove(self, source: str) -> None: ...
 

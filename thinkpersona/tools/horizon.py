@@ -13,6 +13,8 @@ from itertools import filterfalse, groupby, islice
 
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
+from thinkpersona.graph import life_rows
+from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import (
     Citation,
     Correction,
@@ -64,6 +66,7 @@ class Horizon:
             facts = list(filterfalse(_touching(hidden), facts))
         self._passages = {passage.id: passage for passage in shown}
         self._facts = {fact.id: fact for fact in facts if fact.passage in self._passages}
+        self._life = life_rows.plain(shown)
 
     def quote(self, source: str, span: Span) -> str:
         return self._store.quote(source, span)
@@ -94,6 +97,9 @@ class Horizon:
     def corrections(self) -> list[Correction]:
         made = self._store.corrections()
         return [c for c in made if c.action != "strike" or c.facts[0] in self._facts]
+
+    def life(self) -> Life:
+        return self._life
 
     def matching(self, table: Table, query: str, limit: int) -> list[str]:
         found = self._visible(table, self._store.matching(table, query, _ALL))

@@ -68,7 +68,9 @@ def train(
 
 def targets(labels: Labels, sentence: Citation) -> list[float]:
     story = next((story for story in labels.stories if touches(sentence, story.span)), None)
-    of = {voice: float(labelled.touches(sentence, labels.voices.get(voice, []))) for voice in VOICES}
+    of = {
+        voice: float(labelled.touches(sentence, labels.voices.get(voice, []))) for voice in VOICES
+    }
     found: dict[str, float] = {str(voice): value for voice, value in of.items()}
     found["other"] = float(any(labelled.touches(sentence, other.spans) for other in labels.others))
     if story:
@@ -153,7 +155,7 @@ def _aim_topics(
     sample: Sequence[Row],
     rng: random.Random,
 ) -> None:
-    """Point each topic's output at its stories' embeddings: a rare one has too few to learn from."""
+    """Point each topic's output at its stories' embeddings: a rare one has too few to learn by."""
 
     def states(ids: Sequence[int]) -> torch.Tensor:
         body = model.get_base_model().base_model
