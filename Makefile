@@ -16,7 +16,7 @@ test: lint
 
 # Needs Java 17 and Maven. The tests start the server on loopback, and stop it.
 test-neo4j: .venv/.dev .venv/neo4j.classpath
-	@$(BIN)/pytest tests/graph/test_stores.py tests/graph/test_neo4j.py \
+	@$(BIN)/pytest tests/graph/test_stores.py tests/graph/test_races.py tests/graph/test_neo4j.py \
 		--neo4j-classpath=.venv/neo4j.classpath
 
 # Needs a GPU that both llama.cpp and torch were built for. It downloads no model.

@@ -2,6 +2,9 @@
 
 import logging
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -30,6 +33,7 @@ class Bolt:
         server = f"{parts.scheme}://{f'[{host}]' if ':' in host else host}:{port}"
         database = parts.path.strip("/") or "neo4j"
         self.address = f"{server}/{database}"
+        self._database, self._thread = database, threading.local()
         try:
             from langchain_neo4j import Neo4jGraph
         except ImportError as error:
@@ -53,14 +57,40 @@ class Bolt:
             raise self._explain(error.__context__ or error) from None
 
     def query(self, cypher: str, **parameters: Any) -> list[dict[str, Any]]:
-        """One retried transaction."""
+        """A part of this thread's transaction, or else one of its own, which is retried."""
+        rows: list[dict[str, Any]]
+        with self._explained():
+            if begun := getattr(self._thread, "transaction", None):
+                rows = begun.run(cypher, parameters).data()
+            else:
+                rows = self._graph.query(cypher, parameters)
+        return rows
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One within another is a part of it."""
+        if getattr(self._thread, "transaction", None):
+            yield
+            return
+        # langchain-neo4j has no transaction of several queries, so its driver is asked.
+        with self._graph._driver.session(database=self._database) as session:
+            with self._explained():
+                self._thread.transaction = begun = session.begin_transaction()
+            try:
+                yield
+                with self._explained():
+                    begun.commit()
+            finally:  # Closing the session rolls back what was not committed.
+                self._thread.transaction = None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         from neo4j.exceptions import DriverError, Neo4jError
 
         try:
-            rows: list[dict[str, Any]] = self._graph.query(cypher, parameters)
+            yield
         except (DriverError, Neo4jError, OSError) as error:
             raise self._explain(error) from None
-        return rows
 
     def _explain(self, error: BaseException) -> ThinkPersonaError:
         from neo4j.exceptions import AuthError, ClientError

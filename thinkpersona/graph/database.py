@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from thinkpersona.errors import RunError
+from thinkpersona.graph.store import forgotten
 
 _APPLICATION_ID = 0x54504731  # "TPG1"
 _PRAGMAS = ("foreign_keys=ON", "cache_spill=OFF", "secure_delete=ON", "trusted_schema=OFF")
@@ -88,6 +89,7 @@ class Database:
             self._connection.row_factory = sqlite3.Row
             for pragma in _PRAGMAS:
                 self._connection.execute(f"PRAGMA {pragma}")
+        self._file = _identity(path)
         if self._format() < FORMAT:
             self._migrate()
 
@@ -101,9 +103,22 @@ class Database:
 
     @contextmanager
     def transaction(self, *, reading: bool = False) -> Iterator[None]:
-        with self._explained(), self._connection:
-            self._connection.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
-            yield
+        """One within another is a part of it."""
+        with self._explained():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
+                if not reading and not self._is_in_place():
+                    raise forgotten(self.path.stem)
+                yield
+
+    @property
+    def is_free(self) -> bool:
+        """Whether this thread is outside any transaction, and the file is still there to write."""
+        with self._explained():
+            return not self._connection.in_transaction and self._is_in_place()
 
     @property
     def revision(self) -> tuple[int, int]:
@@ -117,6 +132,9 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _is_in_place(self) -> bool:
+        return self._file is not None and self._file == _identity(self.path)
 
     def _format(self) -> int:
         ((application, version, tables),) = self.rows(
@@ -146,6 +164,14 @@ class Database:
                 yield
             except sqlite3.DatabaseError as error:
                 raise RunError(_explain(self.path, error)) from error
+
+
+def _identity(path: Path) -> int | None:
+    """No other file can have it while this one is open."""
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _explain(path: Path, error: sqlite3.DatabaseError) -> str:

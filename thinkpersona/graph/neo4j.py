@@ -5,13 +5,14 @@
     (:Passage)-[:SAYS]->(:Statement)-[:PART_OF]->(:Story)
     (:Statement)-[:MENTIONS]->(:Human), (:Statement)-[:TELLS_OF]->(:Period)
 
-Every node has a `persona` property and, first, a `name` for its caption. Each write, except
-deleting a persona, is one parameterised query, and so one transaction. None needs APOC.
+Every node has a `persona` property and, first, a `name` for its caption. Each change, except
+deleting a persona, is one transaction of parameterised queries. None needs APOC.
 """
 
 import hashlib
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -71,6 +72,8 @@ _CLEAR = (
     "CALL () { MATCH (n:Passage {persona: $persona, source: $source}) "
     "OPTIONAL MATCH (n)-[:STATES]->(f) DETACH DELETE n, f } "
 )
+_HOLD = "SET p.held = true REMOVE p.held WITH p "  # It locks the persona, and changes nothing.
+_FORGOTTEN = "forgotten"  # the identity of a persona that is being deleted
 _ADD_FACTS = (
     "CALL () { UNWIND $facts AS row MATCH (n:Passage {persona: $persona, id: row.passage}) "
     "MERGE (f:Fact {persona: $persona, id: row.id}) ON CREATE SET f += row "
@@ -123,8 +126,17 @@ class Server:
     def open(self, name: str) -> "Neo4jStore":
         return Neo4jStore(self._bolt, name)
 
-    def delete(self, name: str) -> None:
+    def delete(self, name: str, *, if_empty: bool = False) -> None:
         """In batches, to fit the server's memory. The persona goes last, so it can be retried."""
+        if not self._bolt.query(
+            f"MATCH (p:Persona {{persona: $persona}}) {_HOLD} "
+            "WHERE NOT ($if_empty AND EXISTS { (p)-[:TOLD]->() }) "
+            f"SET p.identity = '{_FORGOTTEN}', p.revision = randomUUID(), p.edition = randomUUID() "
+            "WITH p CALL (p) { MATCH (p)-[:TOLD]->(s) DETACH DELETE s } RETURN 1",
+            persona=name,
+            if_empty=if_empty,
+        ):
+            return
         for label in (*neo4j_life.LABELS, "Entity", "Fact", "Passage", "Source", "Persona"):
             cypher = (
                 f"MATCH (n:{label} {{persona: $persona}}) WITH n LIMIT {_BATCH} "
@@ -141,9 +153,28 @@ class Neo4jStore:
         self._owner = hashlib.sha256(persona.encode()).hexdigest()[:24]
         self._life: tuple[object, Life] | None = None
         self.verify()
+        self._identity = self._get("identity")
 
     def close(self) -> None:
         """The connection belongs to the shelf."""
+
+    @contextmanager
+    def change(self) -> Iterator[None]:
+        with self._bolt.transaction():
+            (row,) = self._run(
+                "MERGE (p:Persona {persona: $persona}) "
+                f"ON CREATE SET p.name = $persona, p.format = {FORMAT} {_HOLD}"
+                "SET p.identity = coalesce(p.identity, randomUUID()) RETURN p.identity AS identity"
+            )
+            if row["identity"] == _FORGOTTEN:
+                raise RunError(
+                    f"The persona '{self._persona}' was forgotten, or is being. "
+                    f"To finish that, run: thinkpersona forget {self._persona}"
+                )
+            if self._identity not in (None, row["identity"]):
+                raise store.forgotten(self._persona)
+            yield
+        self._identity = row["identity"]
 
     def scrub(self) -> None:
         """The server's logs and backups are its administrator's to prune."""

@@ -1,9 +1,10 @@
 """One persona's graph in one SQLite file, and a folder of such files."""
 
 import json
+import os
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -55,9 +56,23 @@ class Folder:
             ) from error
         return SqliteStore(self._path(name))
 
-    def delete(self, name: str) -> None:
-        for suffix in ("", "-journal"):
-            Path(f"{self._path(name)}{suffix}").unlink(missing_ok=True)
+    def delete(self, name: str, *, if_empty: bool = False) -> None:
+        path = self._path(name)
+        if not path.exists():
+            return
+        with ExitStack() as held:
+            try:
+                one = held.enter_context(closing(SqliteStore(path)))
+                held.enter_context(one.change())
+                if if_empty and one.narrator:
+                    return
+            except RunError:  # A damaged file can be deleted too.
+                if if_empty:
+                    return
+            if os.name == "nt":  # Windows itself deletes no file that anybody has open.
+                held.close()
+            for suffix in ("-journal", ""):
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
         return self.home / "personas" / f"{name}.sqlite"
@@ -155,11 +170,25 @@ class SqliteStore:
             self._set("understood", edition)
             self._set("life", uuid.uuid4().hex)
 
+    @contextmanager
+    def change(self) -> Iterator[None]:
+        self._compact()  # A forgetting may have been killed just before it got that far.
+        with self._db.transaction():
+            yield
+        self._compact()
+
     def scrub(self) -> None:
-        # FTS5 keeps a deleted row's terms until it is rebuilt.
-        for index in ("passages_index", "facts_index"):
-            self._db.rows(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
-        self._db.rows("VACUUM")
+        with self.change():
+            # FTS5 keeps a deleted row's terms until it is rebuilt.
+            for index in ("passages_index", "facts_index"):
+                self._db.rows(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+            self._set("unscrubbed", uuid.uuid4().hex)
+
+    def _compact(self) -> None:
+        """Pages keep scraps of old rows. No transaction can hold the VACUUM that drops them."""
+        if self._db.is_free and (due := self._get("unscrubbed")):
+            self._db.rows("VACUUM")
+            self._db.rows("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", due)
 
     @property
     def linked(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
@@ -141,8 +142,14 @@ class Store(Record, Protocol):
     ) -> None:
         """Replace all that is derived from the facts."""
 
+    def change(self) -> AbstractContextManager[None]:
+        """All that this thread reads and writes within it is one transaction.
+
+        Other changes wait for it, in any process. One within another is a part of it.
+        """
+
     def scrub(self) -> None:
-        """Leave no trace of what was removed, as far as the store allows."""
+        """Once this change is saved, leave no trace of what it removed, as far as a store can."""
 
     def verify(self) -> None: ...
 
@@ -166,7 +173,8 @@ class Shelf(Protocol):
     def open(self, name: str) -> Store:
         """Makes an empty store if there is none."""
 
-    def delete(self, name: str) -> None: ...
+    def delete(self, name: str, *, if_empty: bool = False) -> None:
+        """It waits for a change under way. A store that is still open can make no more."""
 
 
 def summary(
@@ -174,6 +182,13 @@ def summary(
 ) -> dict[str, Any]:
     """Empty if the first source never arrived."""
     return {"narrator": Spelling(corrections).meant(narrator), **counts} if narrator else {}
+
+
+def forgotten(name: str) -> RunError:
+    return RunError(
+        f"The persona '{name}' was forgotten or replaced while this ran, so it stopped. "
+        "If you still want it, run the command again."
+    )
 
 
 def check_embedder(store: Store, embedder: str) -> None:

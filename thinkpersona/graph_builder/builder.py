@@ -1,8 +1,9 @@
 """The second half of a build: passages to facts, and facts to links. It can be resumed."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
@@ -13,7 +14,7 @@ from thinkpersona.gguf import chat, remote, thought
 from thinkpersona.gguf.template import COMPACT
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Claim, Source
-from thinkpersona.graph.store import Store, Vector
+from thinkpersona.graph.store import State, Store, Vector
 from thinkpersona.graph_builder import (
     corrections,
     grounding,
@@ -44,20 +45,23 @@ class Builder:
         if anew:
             self._unsettle(store)
         waiting = store.passages_in("pending"), store.passages_in("failed")
-        if excerpts := [excerpt for found in waiting for excerpt in passages.excerpts(found)]:
+        while excerpts := [excerpt for found in waiting for excerpt in passages.excerpts(found)]:
             with remote.explained():
                 self._extract(store, excerpts)
+            waiting = store.passages_in("pending"), []
         if not store.linked:
             linking.link(store)
 
     def _unsettle(self, store: Store) -> None:
         """Drop the facts that a model found and nobody corrected."""
         chat.style(self.model)  # A model that can't be loaded fails before anything is dropped.
-        made = store.corrections()
-        kept = {key for correction in made for key in correction.facts}
-        read = {source.name for source in store.sources() if source.format != "thinkpersona"}
-        store.add_facts([p.id for p in store.passages() if p.source in read], [], "pending")
-        store.correct(made, [f.id for f in store.facts() if f.source in read and f.id not in kept])
+        with store.change():
+            made = store.corrections()
+            kept = {key for correction in made for key in correction.facts}
+            read = {source.name for source in store.sources() if source.format != "thinkpersona"}
+            store.add_facts([p.id for p in store.passages() if p.source in read], [], "pending")
+            found = [f.id for f in store.facts() if f.source in read and f.id not in kept]
+            store.correct(made, found)
 
     def _extract(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
         sources = {source.name: source for source in store.sources()}
@@ -72,29 +76,34 @@ class Builder:
             for excerpt in excerpts
         ]
         self.progress("Extracting facts", 0, len(excerpts))
-        # Checking between batches, not during them, keeps two models from fighting for the cores.
         for start in range(0, len(excerpts), 3 * _AT_ONCE):
             chunk = slice(start, start + 3 * _AT_ONCE)
-            replies: dict[int, BaseMessage] = {}
-            try:
-                for index, reply in self.model.batch_as_completed(
-                    requests[chunk],
-                    {"max_concurrency": _AT_ONCE if local else _AT_ONCE_ON_A_SERVER},
-                    **chat.limited(self.model, _REPLY_TOKENS),
-                ):
-                    replies[start + index] = reply
-                    self.progress("Extracting facts", start + len(replies), len(excerpts))
-                if fault := _nothing_read(store, excerpts[chunk], list(replies.values())):
-                    replies.clear()  # They go on waiting, so the build doesn't count as complete.
-                    raise RunError(fault)
-            finally:  # Even an interrupted batch keeps what it finished.
-                for index, message in sorted(replies.items()):
-                    excerpt = excerpts[index]
-                    self._keep(store, sources[excerpt.passages[0].source], excerpt, message)
+            replies = self.model.batch_as_completed(
+                requests[chunk],
+                {"max_concurrency": _AT_ONCE if local else _AT_ONCE_ON_A_SERVER},
+                **chat.limited(self.model, _REPLY_TOKENS),
+            )
+            unreadable: list[tuple[Excerpt, BaseMessage]] = []
+            for done, (index, reply) in enumerate(replies, start + 1):
+                if _claims(reply) is None:
+                    unreadable.append((excerpts[start + index], reply))
+                else:  # At once, so that a killed build goes on from it.
+                    self._keep(store, sources, excerpts[start + index], reply)
+                self.progress("Extracting facts", done, len(excerpts))
+            if len(unreadable) == len(excerpts[chunk]) and (
+                fault := _nothing_read(store, excerpts[chunk], [reply for _, reply in unreadable])
+            ):
+                raise RunError(fault)  # They go on waiting, so the build doesn't count as complete.
+            for excerpt, reply in unreadable:
+                self._keep(store, sources, excerpt, reply)
             if start // (3 * _AT_ONCE) % 10 == 0:  # People and years show up while it goes on.
                 linking.link(store)
 
-    def _keep(self, store: Store, source: Source, excerpt: Excerpt, reply: BaseMessage) -> None:
+    def _keep(
+        self, store: Store, sources: Mapping[str, Source], excerpt: Excerpt, reply: BaseMessage
+    ) -> None:
+        if not (source := sources.get(excerpt.passages[0].source)):
+            return  # It was forgotten as this build began.
         claims = _claims(reply)
         if claims is None:
             log.warning(
@@ -107,14 +116,17 @@ class Builder:
             grounding.ground(claim, named, excerpt, source, self.entails)
             for named, claim in dict.fromkeys([*(claims or ()), *_plain(excerpt)])
         )
-        # Its words may have been forgotten since this build began.
-        facts = [f for f in grounded if f and store.quote(f.source, f.span) == f.quote]
-        facts = corrections.respected(grounding.distinct(facts), store.corrections())
-        store.add_facts(
-            [passage.id for passage in excerpt.passages],
-            [(fact, self.embed(fact.sentence)) for fact in facts],
-            "failed" if claims is None else "done",
-        )
+        facts = grounding.distinct(list(filter(None, grounded)))
+        ids, embed = [passage.id for passage in excerpt.passages], cache(self.embed)
+        for fact in facts:
+            embed(fact.sentence)  # Now, so that nobody waits for it.
+        with store.change():
+            # If some of its words were forgotten meanwhile, what is left is read again.
+            if store.passages(ids) == list(excerpt.passages):
+                facts = [f for f in facts if store.quote(f.source, f.span) == f.quote]
+                facts = corrections.respected(facts, store.corrections())
+                state: State = "failed" if claims is None else "done"
+                store.add_facts(ids, [(fact, embed(fact.sentence)) for fact in facts], state)
 
 
 def _claims(reply: BaseMessage) -> list[tuple[int, Claim]] | None:
@@ -126,9 +138,7 @@ def _claims(reply: BaseMessage) -> list[tuple[int, Claim]] | None:
 def _nothing_read(
     store: Store, excerpts: Sequence[Excerpt], replies: Sequence[BaseMessage]
 ) -> str | None:
-    """What to say if no reply can be read, and none on these sources ever could."""
-    if any(_claims(reply) is not None for reply in replies):
-        return None
+    """What to say of unreadable replies, if none on these sources could ever be read."""
     sources = {excerpt.passages[0].source for excerpt in excerpts}
     if any(passage.source in sources for passage in store.passages_in("done")):
         return None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
@@ -14,6 +15,21 @@ from thinkpersona.graph_builder import entities, linking
 FIELDS = ("kind", "head", "relation", "tail", "when", "because")
 _SAME = 0.7  # of a struck fact's words, which make a new fact at that place the same one
 _MAX_FIELD = 300
+_Given = ParamSpec("_Given")
+_Result = TypeVar("_Result")
+
+
+def _one_change(
+    method: Callable[Concatenate["Editor", _Given], _Result],
+) -> Callable[Concatenate["Editor", _Given], _Result]:
+    """What it reads still stands when it writes."""
+
+    @wraps(method)
+    def whole(editor: "Editor", /, *args: _Given.args, **kwargs: _Given.kwargs) -> _Result:
+        with editor.store.change():
+            return method(editor, *args, **kwargs)
+
+    return whole
 
 
 @dataclass(frozen=True)
@@ -21,6 +37,7 @@ class Editor:
     store: Store
     embed: Callable[[str], Vector]
 
+    @_one_change
     def edit(self, key: str, changes: Mapping[str, str]) -> Fact:
         fact = find(self.store, key)
         given: dict[str, Any] = {
@@ -33,9 +50,11 @@ class Editor:
             self._strike(fact, [edited])
         return edited
 
+    @_one_change
     def remove(self, key: str) -> None:
         self._strike(find(self.store, key), [])
 
+    @_one_change
     def rename(self, old: str, new: str) -> None:
         correction = Correction(action="rename", old=_name(old), new=_name(new))
         spelling, facts = Spelling([correction]), self.store.facts()
@@ -48,6 +67,7 @@ class Editor:
         changed = [spelling.fact(fact) for fact in facts if spelling.fact(fact) != fact]
         self._save([*self.store.corrections(), correction], [f.id for f in changed], changed)
 
+    @_one_change
     def merge(self, one: str, other: str) -> None:
         first, second = self._entity(one), self._entity(other)
         if first == second:
@@ -56,6 +76,7 @@ class Editor:
         merged = Correction(action="merge", old=first.name, new=second.name, facts=facts)
         self._save([*self.store.corrections(), merged])
 
+    @_one_change
     def split(self, name: str, new: str, facts: Sequence[str]) -> None:
         """Without `facts`, the new person gets those that say their name."""
         entity, new = self._entity(name), _name(new)

@@ -21,7 +21,6 @@ def source_named(store: Store, name: str) -> Source:
 
 
 def forget_source(store: Store, source: Source) -> None:
-    # The corrections go first: if this is interrupted, the same command can finish it.
     _drop_corrections(store, replace(source, text=""), Span(0, len(source.text)))
     store.remove(source.name)
     _settle(store)

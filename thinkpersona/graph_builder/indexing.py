@@ -6,7 +6,7 @@ from pathlib import Path
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Source
-from thinkpersona.graph.store import Shard, State, Vector
+from thinkpersona.graph.store import Shard, State, Store, Vector, check_embedder
 from thinkpersona.graph_builder import files, reading
 from thinkpersona.graph_builder.formats import audio
 from thinkpersona.graph_builder.reading import Document
@@ -17,6 +17,7 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass
 class Plan:
+    narrator: str | None  # of the sources that were there
     new: list[Document] = field(default_factory=list)
     redated: list[Source] = field(default_factory=list)
     recordings: list[tuple[Source, Path]] = field(default_factory=list)
@@ -27,7 +28,7 @@ def plan(
 ) -> Plan:
     if recorded is not None and not 1000 <= recorded <= 9999:
         raise InputError(f"{recorded} is not a year. Give four digits, such as 1985.")
-    made, sources = Plan(), list(stored)
+    made, sources = Plan(stored[0].narrator if stored else None), list(stored)
     # A recording beside a transcript of the same name is only kept, to be played.
     for path in sorted(paths, key=_is_recording):
         told = [s for s in sources if Path(s.name).stem == path.stem and s.format != "audio"]
@@ -39,10 +40,7 @@ def plan(
             if recorded and recorded != same.recorded and same in stored:
                 made.redated.append(replace(same, recorded=recorded))
         elif any(source.name == path.name for source in sources):
-            raise InputError(
-                f"This persona already has a different file named {path.name}. "
-                "Rename the new one to add it, or forget the old one first."
-            )
+            raise _name_taken(path.name)
         else:
             known = sources[0].narrator if sources else None
             made.new.append(reading.read(path, speaker=speaker, recorded=recorded, known=known))
@@ -60,6 +58,36 @@ def shard(document: Document, embed: Callable[[str], Vector], progress: Progress
         passages.append((passage, embed(passage.window), state))
         progress(f"Indexing {document.source.name}", done, len(document.passages))
     return Shard(document.source, passages, [(f, embed(f.sentence)) for f in document.facts])
+
+
+def add(store: Store, made: Plan, shards: Sequence[Shard], embedder: str) -> None:
+    """All of them or none. Other commands may have changed the store since the plan was made."""
+    with store.change():
+        check_embedder(store, embedder)
+        stored = {source.digest: source for source in store.sources()}
+        names = {source.name for source in stored.values()}
+        for one in shards:
+            if same := stored.get(one.source.digest):
+                reading.check_speaker(same, one.source.label)
+            elif one.source.name in names:
+                raise _name_taken(one.source.name)
+            elif not made.narrator and store.narrator not in (None, shards[0].source.narrator):
+                raise InputError(
+                    f"Another command has just made this the persona of {store.narrator}. "
+                    "Choose another name, or run this again to add to it."
+                )
+            else:
+                store.put(one, embedder)
+        for source in made.redated:
+            if same := stored.get(source.digest):
+                store.put(store.shard(replace(same, recorded=source.recorded)), embedder)
+
+
+def _name_taken(name: str) -> InputError:
+    return InputError(
+        f"This persona already has a different file named {name}. "
+        "Rename the new one to add it, or forget the old one first."
+    )
 
 
 def _is_recording(path: Path) -> bool:

@@ -16,6 +16,11 @@ _MIN_REASON_SHARE = 0.7
 
 def link(store: Store) -> None:
     """Derive it anew: a later source may give the birth year that dates an earlier one's facts."""
+    with store.change():
+        _link(store)
+
+
+def _link(store: Store) -> None:
     facts = store.facts()
     recorded = {source.name: source.recorded for source in store.sources()}
     born = dates.birth_year((fact, recorded[fact.source]) for fact in facts)

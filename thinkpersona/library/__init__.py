@@ -16,7 +16,7 @@ import platformdirs
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph.sqlite import Folder
-from thinkpersona.graph.store import Shelf, Store, check_embedder
+from thinkpersona.graph.store import Shelf, Store
 from thinkpersona.library.chats import Chats
 from thinkpersona.library.persona import Persona
 
@@ -98,18 +98,19 @@ class Library:
             raise InputError("Forget a source or a fact, not both at once.")
         chats = self._chats(name)
         if source is not None or fact is not None:
-            with closing(self._existing(name)) as store:
+            with closing(self._existing(name)) as store, store.change():
                 if fact is not None:
                     erasure.erase_fact(store, chats, fact, self._models().embed)
                 elif source is not None:
                     erasure.erase_source(store, chats, Path(source).name)
-                if store.narrator:
-                    return
+                emptied = not store.narrator
+            if not emptied:
+                return
         elif plain_name(name) not in self.names():
             raise self._missing(name)
         if chats.folder.exists():
             shutil.rmtree(chats.folder)
-        self._shelf.delete(plain_name(name))
+        self._shelf.delete(plain_name(name), if_empty=source is not None)
 
     def _index(
         self,
@@ -134,9 +135,7 @@ class Library:
         models = self._models()
         shards = [indexing.shard(document, models.embed, progress) for document in plan.new]
         store = store or self._shelf.open(name)
-        check_embedder(store, models.embedder)
-        for shard in (*shards, *map(store.shard, plan.redated)):
-            store.put(shard, models.embedder)
+        indexing.add(store, plan, shards, models.embedder)
         for source, recording in plan.recordings:
             self._chats(name).keep_recording(source, recording)
         return store

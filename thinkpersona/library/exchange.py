@@ -36,7 +36,7 @@ def export(persona: Persona, out: Path, format: str | None = None) -> None:
             _graphml(persona, partial)
         else:
             with closing(SqliteStore(partial)) as target:
-                _transfer(persona._store, target)
+                _transfer(persona._store, target, persona.name)
         partial.replace(out)
 
 
@@ -61,22 +61,29 @@ def copy(source: Store, library: Library, name: str) -> Persona:
     if not source.narrator:
         raise InputError("That persona is empty. Export it again.")
     target = library._shelf.open(name)
-    if target.narrator:
-        raise InputError(f"There is already a persona '{name}'. Choose another name, or forget it.")
     try:
-        _transfer(source, target)
+        _transfer(source, target, name)
     except BaseException:
         target.close()
-        library._shelf.delete(name)
+        library._shelf.delete(name, if_empty=True)
         raise
     return Persona(name, target, library._models)
 
 
-def _transfer(source: Store, target: Store) -> None:
-    for each in source.sources():
-        target.put(source.shard(each), source.embedder or "")
-    target.correct(source.corrections())
-    linking.link(target)
+def _transfer(source: Store, target: Store, name: str) -> None:
+    """The source as it stood at one moment arrives whole, or not at all."""
+    with source.change():
+        shards = [source.shard(each) for each in source.sources()]
+        corrections, embedder = source.corrections(), source.embedder or ""
+    with target.change():
+        if target.narrator:
+            raise InputError(
+                f"There is already a persona '{name}'. Choose another name, or forget it."
+            )
+        for shard in shards:
+            target.put(shard, embedder)
+        target.correct(corrections)
+        linking.link(target)
 
 
 def _card(persona: Persona) -> dict[str, Any]:
