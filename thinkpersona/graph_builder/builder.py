@@ -25,6 +25,7 @@ from thinkpersona.graph_builder import (
 )
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.graph_builder.passages import Excerpt
+from thinkpersona.system import privacy
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Builder:
             self._unsettle(store)
         waiting = store.passages_in("pending"), store.passages_in("failed")
         while excerpts := [excerpt for found in waiting for excerpt in passages.excerpts(found)]:
-            with remote.explained():
+            with remote.explained(), privacy.untraced():
                 self._extract(store, excerpts)
             waiting = store.passages_in("pending"), []
         if not store.linked:

@@ -21,6 +21,7 @@ from thinkpersona.library.chats import Chats
 from thinkpersona.library.persona import Persona
 
 if TYPE_CHECKING:
+    from langchain_core.documents import Document
     from langchain_core.language_models import BaseChatModel
 
     from thinkpersona.library.models import Models
@@ -62,24 +63,27 @@ class Library:
     def build(
         self,
         name: str,
-        files: Sequence[str | Path],
+        files: "Sequence[str | Path | Document]" = (),
         *,
+        text: str | None = None,
         speaker: str | None = None,
         recorded: int | None = None,
         model: "BaseChatModel | str | Path | None" = None,
         rebuild: bool = False,
         on_progress: Callable[[str, int, int], None] | None = None,
     ) -> Persona:
-        """Make a persona from files, or add them to it, and finish any interrupted build.
+        """Make a persona from files, documents or a text, or add to it, and finish any build.
 
         `speaker` names the narrator and `recorded` gives the interview's year, where a file
         doesn't. `rebuild` extracts the facts anew, and keeps corrections. `on_progress` gets the
         stage, the steps done and their total.
         """
         from thinkpersona.graph_builder.builder import Builder
+        from thinkpersona.library import texts
 
         progress = on_progress or (lambda *_: None)
-        store = self._index(name, files, speaker, recorded, progress)
+        with texts.as_files(files, text) as paths:
+            store = self._index(name, paths, speaker, recorded, progress)
         models = self._models()
         builder = Builder(
             embed=models.embed,
@@ -124,7 +128,7 @@ class Library:
         from thinkpersona.graph_builder import indexing
 
         name = plain_name(name)
-        paths = [Path(files)] if isinstance(files, str | Path) else [Path(f) for f in files]
+        paths = [Path(file) for file in files]
         if name == EXAMPLE and paths not in ([], [EXAMPLE_FILE]):
             raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
         store = self._shelf.open(name) if self._shelf.has(name) else None
