@@ -42,6 +42,15 @@ def test_every_kind_of_question_in_a_safe_csv(run, rosa, asked, tmp_path):
     assert "I grew up in Cork" in rows[0]["evidence"] and "promise" in rows[2]["evidence"]
 
 
+def test_open_questions_leave_traces_and_the_journal_keeps_none(run, rosa, asked, tmp_path):
+    file = tmp_path / "traces.jsonl"
+    for _ in range(2):
+        run("survey", asked, "--personas", "rosa", "--out", tmp_path / "a.csv", "--trace", file)
+    assert json.loads(file.read_text())["host"]["message"] == "home"
+    assert "1. To rosa: Where did you grow up?" in run("trace", "show", file)[1]
+    assert "messages" not in (tmp_path / "a.csv.journal").read_text()
+
+
 def test_repeats_follow_the_seed(run, rosa, asked, tmp_path):
     def answers(name, seed):
         run(

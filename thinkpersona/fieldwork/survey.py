@@ -1,9 +1,7 @@
 """The same questions to many personas."""
 
-import csv
 import random
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +17,7 @@ from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.indexing import Progress
-from thinkpersona.library import Library
+from thinkpersona.library import Library, sheets
 from thinkpersona.library.persona import Persona
 from thinkpersona.methods.charmap import Dilemma
 from thinkpersona.system import cluster, forms, journal
@@ -56,13 +54,11 @@ def read(path: Path) -> list[Question]:
     """JSON, JSONL or CSV with `question`, `type` and `options`; or an open question a line."""
     if path.suffix.lower() in (".json", ".jsonl"):
         given = forms.values(path)
+    elif path.suffix.lower() in sheets.SUFFIXES:
+        given = sheets.read(path, "question")
     else:
-        lines = files.read_text(path).lstrip("\ufeff").splitlines(keepends=True)
+        lines = files.read_text(path).lstrip("\ufeff").splitlines()
         given = [(f"{path}, line {n}", text) for n, text in enumerate(lines, 1) if text.strip()]
-        if path.suffix.lower() == ".csv":
-            table = csv.DictReader(lines)
-            cells = ({k.strip().lower(): v.strip() for k, v in r.items() if k and v} for r in table)
-            given = [(f"{path}, line {table.line_num}", row) for row in cells if row]
     questions = []
     for number, (where, value) in enumerate(given, 1):
         value = {"question": value.strip()} if isinstance(value, str) else value
@@ -91,8 +87,12 @@ def run(
     out: Path,
     progress: Progress,
     address: str | None = None,
+    on_trace: Callable[[Row], None] | None = None,
 ) -> list[Row]:
-    """Write the CSV. A row that failed stays in it, marked, and the next run tries it again."""
+    """Write the CSV. A row that failed stays in it, marked, and the next run tries it again.
+
+    `on_trace` gets the trace of each open question that this run asks.
+    """
     asks = [
         Ask(name, question, facts)
         for name in library._among(names)
@@ -109,6 +109,9 @@ def run(
             marked = {"verdict": "failed", "error": str(result)}
             failed[journal.key(ask, settings)] = {"answers": [marked] * settings.repeats}
         else:
+            for answer in result:
+                if (trace := answer.pop("trace", None)) and on_trace:
+                    on_trace(trace)
             kept.put(journal.key(ask, settings), {"answers": result})
         progress("Asking", done, len(asks))
     rows = [
@@ -122,10 +125,7 @@ def run(
         for key in [journal.key(ask, settings)]
         for n, answer in enumerate((kept.get(key) or failed[key])["answers"], 1)
     ]
-    # The mark at its start tells Excel that it is UTF-8.
-    with out.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        table = csv.writer(file, quoting=csv.QUOTE_ALL)
-        table.writerows([COLUMNS, *([_cell(row.get(c, "")) for c in COLUMNS] for row in rows)])
+    sheets.write(out, COLUMNS, rows)
     return rows
 
 
@@ -147,7 +147,10 @@ def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
             drawn = chat.sampling(model, _TEMPERATURE, rng.getrandbits(31))
             speaker = drawn if settings.repeats > 1 else model
             reply = persona.ask(asked.question, mode=settings.mode, model=speaker)
-            rows.append(_row(reply.text, reply.verdict, reply.citations))
+            trace = reply.trace | {
+                "host": {"thread": None, "message": asked.id, "tags": ["survey"]}
+            }
+            rows.append(_row(reply.text, reply.verdict, reply.citations) | {"trace": trace})
         return rows
     scenario = asked.question
     if asked.type == "likert":
@@ -177,9 +180,3 @@ def _bearing(persona: Persona, asked: Question, memories: Sequence[Citation]) ->
 def _row(answer: str, verdict: str, cited: Sequence[Citation]) -> Row:
     quotes = (f"{c.source} {c.start}-{c.end}: “{words.one_line(c.quote)}”" for c in cited)
     return {"answer": answer, "verdict": verdict, "evidence": " | ".join(quotes)}
-
-
-def _cell(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    text = words.one_line(str(value))
-    return f"'{text}" if re.match(r"[=+\-@＝＋－＠]", text) else text

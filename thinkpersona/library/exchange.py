@@ -1,4 +1,4 @@
-"""Personas out of a library and into one: whole, as a character card, or as GraphML."""
+"""Personas out of a library and into one: whole, as a character card, as GraphML or as CSV."""
 
 import base64
 import io
@@ -15,12 +15,13 @@ from thinkpersona.errors import InputError, RunError
 from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Store
 from thinkpersona.graph_builder import files, linking
-from thinkpersona.library import Library, plain_name
+from thinkpersona.library import Library, plain_name, sheets
 from thinkpersona.library.persona import Persona
 from thinkpersona.tools.profile import profile
 from thinkpersona.tools.shown import as_line, shown
 
-FORMATS = {".json": "card", ".png": "card", ".graphml": "graphml"}
+FORMATS = {".json": "card", ".png": "card", ".graphml": "graphml", ".csv": "csv"}
+_COLUMNS = "id kind fact head relation tail when year because source start end quote".split()
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -34,6 +35,10 @@ def export(persona: Persona, out: Path, format: str | None = None) -> None:
             partial.write_bytes(_picture(card) if out.suffix.lower() == ".png" else card)
         elif format == "graphml":
             _graphml(persona, partial)
+        elif format == "csv":
+            facts = shown(persona._store)
+            rows = (vars(f) | f.span._asdict() | {"fact": f.sentence} for f in facts)
+            sheets.write(partial, _COLUMNS, rows)
         else:
             with closing(SqliteStore(partial)) as target:
                 _transfer(persona._store, target, persona.name)

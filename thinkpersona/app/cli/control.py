@@ -94,15 +94,15 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, NAME.persona.")] = None,
     out: Annotated[Path | None, typer.Option(help="The same as FILE.")] = None,
     format: Annotated[
-        Literal["persona", "card", "graphml"] | None,
-        typer.Option(help="By default the suffix decides: .json or .png, .graphml, or any other."),
+        Literal["persona", "card", "graphml", "csv"] | None,
+        typer.Option(help="By default the suffix decides: .json or .png, .graphml, .csv or other."),
     ] = None,
 ) -> None:
-    """Write a persona as one portable file, as a V2 character card, or as GraphML."""
+    """Write a persona as one portable file, a V2 character card, GraphML, or a CSV of its facts."""
     from thinkpersona.library import exchange
 
     persona = Library().open(name)
-    suffix = {"card": "json", "graphml": "graphml"}.get(format or "", "persona")
+    suffix = "json" if format == "card" else format or "persona"
     path = file or out or Path(f"{persona.name}.{suffix}")
     if path.exists() or not path.parent.is_dir():
         raise InputError(f"{path} exists already, or its folder doesn't. Choose another file.")

@@ -9,7 +9,16 @@ import typer
 
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.cli import console, personas, talk
-from thinkpersona.app.cli.options import AsOf, Cluster, GpuLayers, Json, Model, Name, Seed
+from thinkpersona.app.cli.options import (
+    AsOf,
+    Cluster,
+    GpuLayers,
+    Json,
+    Model,
+    Name,
+    Seed,
+    TraceFile,
+)
 from thinkpersona.errors import InputError, RunError
 from thinkpersona.library import EXAMPLE, Library, plain_name
 
@@ -51,6 +60,7 @@ def survey(
     model: Model = None,
     cluster: Cluster = None,
     gpu_layers: GpuLayers = None,
+    trace: TraceFile = None,
 ) -> None:
     """Put open, choice and Likert questions to many personas."""
     from thinkpersona.fieldwork import survey as surveys
@@ -60,8 +70,9 @@ def survey(
     names = [name.strip() for given in (*personas, *(more or ())) for name in given.split(",")]
     settings = surveys.Settings(mode=mode, model=model, repeats=repeats, seed=seed)
     asked = surveys.read(questions)
+    on_trace = talk.recorder(trace)
     with console.progress() as report:
-        rows = surveys.run(Library(), names, asked, settings, out, report, cluster)
+        rows = surveys.run(Library(), names, asked, settings, out, report, cluster, on_trace)
     console.out(f"{out}: {len(rows)} rows")
     if failed := [row for row in rows if row["verdict"] == "failed"]:
         raise RunError(

@@ -46,7 +46,7 @@ def ask(
     json: Json = False,
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
-    record = _recorder(trace)
+    record = recorder(trace)
     reply = opened(name, model).ask(
         question,
         mode=mode,
@@ -77,7 +77,7 @@ def chat(
     trace: TraceFile = None,
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
-    record = _recorder(trace)
+    record = recorder(trace)
     persona = opened(name, model)
     ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
     ask = partial(ask, reasoning=reasoning, decoding=decoding)
@@ -142,7 +142,7 @@ def _command(command: str, history: list[Reply]) -> None:
         console.out("  The last reply rests on no recorded words.")
 
 
-def _recorder(path: Path | None) -> Callable[[dict[str, Any]], None] | None:
+def recorder(path: Path | None) -> Callable[[dict[str, Any]], None] | None:
     from thinkpersona.agent import trace_file
 
     if path is None:
