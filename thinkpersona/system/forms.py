@@ -1,6 +1,7 @@
 """JSON files that come in, checked against their form. A bad row is named by its line."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,11 +21,17 @@ def rows(form: type[Form], path: Path) -> list[Form]:
     return [checked(form, value, where) for where, value in values(path)]
 
 
-def values(path: Path) -> list[tuple[str, Any]]:
-    """The items of a JSON list or the lines of a JSONL file, each with where it stands."""
+def values(path: Path, within: str | None = None) -> list[tuple[str, Any]]:
+    """The items of a JSON list or the lines of a JSONL file, each with where it stands.
+
+    `within` is the key under which a JSON object may hold the list.
+    """
     text = _text(path)
     if text.lstrip().startswith("["):
         found = [(f"{path}, item {n}", v) for n, v in enumerate(_parsed(text, str(path)), 1)]
+    elif within and re.search(rf'"{within}"\s*:\s*\[', text):
+        items = checked(dict[str, Any], _parsed(text, str(path)), str(path)).get(within, [])
+        found = [(f"{path}, item {n}", value) for n, value in enumerate(items, 1)]
     else:
         lines = ((f"{path}, line {n}", line) for n, line in enumerate(text.split("\n"), 1))
         found = [(where, _parsed(line, where)) for where, line in lines if line.strip()]

@@ -5,14 +5,19 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from thinkpersona.app.cli import console
-from thinkpersona.app.cli.options import Json, Model
+from thinkpersona.agent.verdicts import Mode
+from thinkpersona.app.cli import console, talk
+from thinkpersona.app.cli.options import AsOf, Json, Model, Name, TraceFile
+from thinkpersona.english.words import one_line
+from thinkpersona.errors import InputError
 
 evaluate = typer.Typer(help="Measure the product on labelled data.", no_args_is_help=True)
 
 Out = Annotated[Path, typer.Option(help="The folder for the reports. A run in it is resumed.")]
 Every = Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")]
 Facts = Annotated[bool, typer.Option(help="Extract facts first, which takes longest.")]
+Labels = Annotated[Path, typer.Argument(help="Labelled questions, as CSV, JSON or JSON Lines.")]
+Sheet = Annotated[Path | None, typer.Option(help="A CSV to write, with a row for each reply.")]
 
 
 @evaluate.command()
@@ -116,6 +121,70 @@ def tools(
         console.as_json(figures)
     else:
         _print(figures)
+
+
+@evaluate.command()
+def persona(
+    name: Name,
+    labels: Labels,
+    out: Sheet = None,
+    mode: Annotated[Mode | None, typer.Option(help="As for `ask`.")] = None,
+    as_of: AsOf = None,
+    model: Model = None,
+    trace: TraceFile = None,
+    json: Json = False,
+) -> None:
+    """Put your own labelled questions to a persona that is built, and list each failure."""
+    from thinkpersona.evals import own
+
+    _check_sheet(out, labels)
+    wanted, on_trace = own.read(labels), talk.recorder(trace)
+    opened = talk.opened(name, model)
+    settings = {"mode": mode, "as_of": as_of, "model": model, "on_trace": on_trace}
+    with console.progress() as report:
+        pairs = list(own.asked(opened, wanted, report, **settings))
+    _print_report(own.report(pairs, wanted, out), json)
+
+
+@evaluate.command()
+def traces(
+    path: Annotated[Path, typer.Argument(help="A file of traces.")],
+    labels: Labels,
+    out: Sheet = None,
+    json: Json = False,
+) -> None:
+    """Score collected traces by your own labels, and list each failure. No model runs."""
+    from thinkpersona.agent import trace_file
+    from thinkpersona.evals import own
+
+    _check_sheet(out, labels, path)
+    wanted, collected = own.read(labels), trace_file.read(path)
+    pairs = list(own.matched(collected, wanted))
+    unlabelled = len(collected) - len({id(trace) for _, trace in pairs})
+    _print_report(own.report(pairs, wanted, out) | {"unlabelled": unlabelled}, json)
+
+
+def _check_sheet(out: Path | None, *inputs: Path) -> None:
+    if out and (
+        out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, inputs)
+    ):
+        raise InputError(f"The results can't be written to {out}. Give --out another file's name.")
+
+
+def _print_report(report: dict[str, Any], json: bool) -> None:
+    if json:
+        console.as_json(report)
+    else:
+        for row in report["failures"]:
+            console.out(one_line("Failed ({fault}): {persona}: {question}".format(**row)))
+            console.out(f"  {one_line(row['reply'])}")
+        for row in report["unmatched"]:
+            console.out(one_line("Matched nothing ({label}): {question}".format(**row)))
+        if report.get("unlabelled"):
+            console.out(f"Traces without a label: {report['unlabelled']}")
+        _print(report["figures"])
+    if not report["figures"]:
+        raise InputError("No label matched. Check each one's question and persona.")
 
 
 def _print_groups(groups: dict[str, dict[str, Any]], json: bool) -> None:
