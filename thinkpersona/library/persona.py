@@ -1,14 +1,16 @@
 """A built persona, ready to be asked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from thinkpersona.agent.reply import Reply
 from thinkpersona.agent.verdicts import Mode, Reader, Reasoning, check_options
+from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record, Store, check_embedder
+from thinkpersona.library import contents
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -85,6 +87,29 @@ class Persona:
         dilemma = Dilemma(character=self.narrator, scenario=scenario, options=given)
         chat = self._models().choose(model)
         return decision.decide(chat, self._search(as_of), dilemma, description)
+
+    def load(self, model: "BaseChatModel | str | Path | None" = None) -> None:
+        """Download and load the models now, so that the first visitor doesn't wait for them."""
+        self._models().load(model)
+
+    def sources(self) -> list[contents.Source]:
+        return contents.sources(self._store)
+
+    def facts(self) -> list[contents.Fact]:
+        """As `show` gives them: a triple where its words bear it out, and else those words."""
+        return contents.facts(self._store)
+
+    def stories(self) -> list[contents.Story]:
+        return contents.stories(self._store)
+
+    def people(self) -> list[contents.Person]:
+        return contents.people(self._store)
+
+    def around(
+        self, citation: Citation | Mapping[str, Any], characters: int = 300
+    ) -> contents.Around:
+        """The source's words before and after a citation, up to so many characters each."""
+        return contents.around(self._store, citation, characters)
 
     def _summary(self) -> dict[str, Any]:
         return {"name": self.name, "narrator": self.narrator, **self._store.counts()}

@@ -83,7 +83,7 @@ def chat(
     ask = partial(ask, reasoning=reasoning, decoding=decoding)
     persona._agent(as_of=as_of, model=model, decoding=decoding)  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
-    persona._models().load(model)
+    persona.load(model)
     with suppress(ImportError):
         import readline  # noqa: F401  (gives input() line editing and history)
     invented = ", an invented person" if persona.name == EXAMPLE else ""
