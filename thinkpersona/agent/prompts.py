@@ -36,6 +36,18 @@ def plan(question: str, earlier: Exchange | None) -> list[Message]:
     return [Message("system", "plan"), Message("user", "\n".join(lines))]
 
 
+def rewrite(question: str, earlier: Exchange) -> list[Message]:
+    """Asks for a follow-up as a whole question."""
+    return [Message("system", "ask"), plan(question, earlier)[1]]
+
+
+def tell(narrator: str, verdict: Verdict, question: str, lines: Sequence[str]) -> list[Message]:
+    """Asks for the lines as a reply, with no reasoning before it."""
+    task = "correct" if verdict == "corrected" else "tell"
+    shown = "\n".join([*lines, f"Visitor: {clip(question, _MAX_EARLIER)}"])
+    return [Message("system", f"{task} as {narrator}"), Message("user", shown)]
+
+
 def write_plan(tool: str, argument: str) -> str:
     return NO_LOOKUP if tool == NO_LOOKUP else f"{tool}: {argument}"
 

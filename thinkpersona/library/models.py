@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.agent import reader
+from thinkpersona.agent.weigh import reader
 from thinkpersona.gguf import cache, chat, remote
 from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.graph.schema import Passage, Span

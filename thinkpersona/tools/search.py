@@ -94,7 +94,7 @@ class Search:
         asked, spelling = f"{query} {question}", self.spelling
         terms = " ".join([spelling.heard(asked), spelling.meant(asked), *kinship.roles(asked)])
         vectors = [
-            self.embed(person.first_person(t)) for t in dict.fromkeys((question, query)) if t
+            self.embed(t) for t in dict.fromkeys((question, query)) if t
         ]
         vector = sum(vectors[1:], vectors[0]) if vectors else self.embed("")
         rankings = [
@@ -123,7 +123,7 @@ class Search:
     def _best(self, question: str, rankings: Sequence[Sequence[str]]) -> list[Hit]:
         fused = _fused(rankings)
         passages = self.store.passages(list(fused)[:_CANDIDATES])
-        asked = person.first_person(self.spelling.heard(question))
+        asked = self.spelling.heard(question)
         relevance = {passage.id: self.rerank(asked, passage.window) for passage in passages}
         rank = {key: logit + _PRIOR * fused[key] for key, logit in relevance.items()}
         passages.sort(key=lambda passage: -rank[passage.id])

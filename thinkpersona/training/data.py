@@ -1,6 +1,7 @@
 """What `train sft` is given, as examples to train on and to validate with."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,8 +9,9 @@ from langchain_core.messages import convert_to_messages
 
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import tool_calls
+from thinkpersona.gguf.template import COMPACT, CONVERSING
 from thinkpersona.system import forms
-from thinkpersona.training import examples, labelled, rows
+from thinkpersona.training import conversations, examples, labelled, lives, rows
 from thinkpersona.training.examples import Example
 from thinkpersona.training.recipe import Recipe
 
@@ -17,11 +19,30 @@ from thinkpersona.training.recipe import Recipe
 class Data(NamedTuple):
     train: list[Example]
     validation: list[Example]
-    compact: bool  # whether it teaches our own prompts
+    style: str | None  # of our own prompts, if it teaches them
 
 
-def load(path: Path, recipe: Recipe) -> Data:
+def load(paths: Sequence[Path], recipe: Recipe, texts: Path | None = None) -> Data:
     rng = random.Random(recipe.seed)
+    parts = [_read(path, recipe, texts, rng) for path in paths]
+    train = [example for part in parts for example in part.train]
+    validation = [example for part in parts for example in part.validation]
+    style = max((part.style for part in parts if part.style), default=None)
+    if style is None:
+        return Data(train, validation, None)
+    kept, validation = (
+        [e for e in part if e.task != examples.PSY_COT or recipe.reasoning == "psy-cot"]
+        for part in ([*train, *examples.invented()], validation)
+    )
+    kept = [e for e in kept if rng.random() < recipe.mix.get(e.task, 1.0)]
+    return Data(kept, validation, style)
+
+
+def _read(path: Path, recipe: Recipe, texts: Path | None, rng: random.Random) -> Data:
+    if (path / "lives").is_dir():
+        made = [list(conversations.from_life(life, rng)) for life in lives.load(path, texts)]
+        train, validation = by_person(made, recipe)
+        return Data([*train, *conversations.roles(path)], validation, CONVERSING)
     if path.is_dir():
         interviews = labelled.load(path)
         rng.shuffle(interviews)
@@ -31,16 +52,11 @@ def load(path: Path, recipe: Recipe) -> Data:
         values = forms.values(path)
         first = values[0][1] if isinstance(values[0][1], dict) else {}
         if "evidence" not in first and "qra" not in first:
-            return Data([e for where, value in values for e in _chat(value, where)], [], False)
+            return Data([e for where, value in values for e in _chat(value, where)], [], None)
         train, validation = _people(values, recipe) if "qra" in first else _rows(values)
     if not train:
         raise InputError(f"{path} gives nothing to train on. Give it grounded rows for training.")
-    kept, validation = (
-        [e for e in part if e.task != examples.PSY_COT or recipe.reasoning == "psy-cot"]
-        for part in ([*train, *examples.invented()], validation)
-    )
-    kept = [e for e in kept if rng.random() < recipe.mix.get(e.task, 1.0)]
-    return Data(kept, validation, True)
+    return Data(train, validation, COMPACT)
 
 
 def by_person(people: list[list[Example]], recipe: Recipe) -> tuple[list[Example], list[Example]]:

@@ -49,13 +49,13 @@ def from_row(row: Row, where: str) -> Iterator[Example]:
     question = row.resolved or row.question
     prompt = prompts.speak(row.narrator, row.verdict, question, row.evidence, row.key)
     if row.steps:
-        yield _reflection(prompt, row.steps, "" if row.verdict == "unknown" else row.answer, where)
+        yield reflection(prompt, row.steps, "" if row.verdict == "unknown" else row.answer, where)
     if row.verdict != "unknown":
         reasoning = row.reasoning or (row.steps.logic if row.steps else "My record says so.")
         yield Example(row.verdict, prompt, prompts.write_speech(reasoning, row.answer), where)
 
 
-def _reflection(prompt: list[Message], steps: Sequence[str], said: str, where: str = "") -> Example:
+def reflection(prompt: list[Message], steps: Sequence[str], said: str, where: str = "") -> Example:
     """A refusal is a fixed line, so nothing is learned after its steps."""
     reply = f"{psy_cot.write(steps)} {words.one_line(said)}".strip()
     return Example(PSY_COT, psy_cot.marked(prompt), reply, where, unfinished=not said)
@@ -81,7 +81,7 @@ def invented() -> Iterator[Example]:
         ]
         prompt = prompts.speak(narrator, verdict, question, evidence, key)
         if len(thoughts) > 1:
-            yield _reflection(prompt, thoughts, answer)
+            yield reflection(prompt, thoughts, answer)
         else:
             yield Example("invented", prompt, prompts.write_speech(thoughts[0], answer))
 
@@ -156,7 +156,7 @@ def _speech(interview: Interview, row: Qra, rng: random.Random) -> Iterator[Exam
         prompt = prompts.speak(narrator, row.verdict, row.standalone, evidence, key)
         yield Example(row.verdict, prompt, prompts.write_speech(row.reasoning, answer))
         if row.psy_cot:
-            yield _reflection(prompt, row.psy_cot, answer)
+            yield reflection(prompt, row.psy_cot, answer)
 
 
 def _key(question: str, answer: str, evidence: str) -> str:

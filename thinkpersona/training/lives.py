@@ -4,6 +4,7 @@ The labels hold spans, not the interview. Its text lies beside them, or in a fol
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -92,6 +93,32 @@ def load(folder: Path, texts: Path | None) -> list[LabelledLife]:
     if not paths:
         raise InputError(f"{folder} has no lives/*.json. See docs/training.md for the form.")
     return [_life(path, texts) for path in paths]
+
+
+def gathered(folders: Sequence[Path], texts: Path | None) -> list[LabelledLife]:
+    """Each folder holds labelled lives, or labelled interviews, whose questions become turns."""
+    return [
+        life
+        for folder in folders
+        for life in (
+            load(folder, texts)
+            if (folder / "lives").is_dir()
+            else map(_from_interview, labelled.load(folder))
+        )
+    ]
+
+
+def _from_interview(interview: labelled.Interview) -> LabelledLife:
+    verdicts = {"stated": "stated", "unknown": "unknown", "corrected": "denied"}
+    turns = [
+        {"kind": "fact", "say": row.question, "verdict": verdict, "evidence": row.spans}
+        for row in interview.qra
+        if not row.history and (verdict := verdicts.get(row.verdict))
+    ]
+    source = interview.source
+    whole = {"text": source.name, "sha256": source.digest, "within": [(0, len(source.text))]}
+    labels = Labels.model_validate({"name": source.narrator, "turns": turns, **whole})
+    return LabelledLife(source=source, passages=interview.passages, labels=labels)
 
 
 def _life(path: Path, texts: Path | None) -> LabelledLife:

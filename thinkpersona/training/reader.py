@@ -1,150 +1,110 @@
-"""Tuning the reader on labelled interviews, against the passages that our search really returns.
+"""Tuning the reader on labelled turns, with the evidence among passages that don't answer.
 
-The labels mark whole sentences, so the loss is the probability of any span inside them: the
-base model's taste in spans is kept. A third output, read at the first token, learns whether the
-evidence denies the question's premise.
+Where the labels mark only sentences, the loss is the probability of any span inside them, so the
+base model's taste in spans is kept. A false premise has no answer, but a sentence that refutes it.
 """
 
 import random
-import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from peft import LoraConfig, PeftModel
+from peft import PeftModel
 from tokenizers import Tokenizer
-from transformers import AutoModelForQuestionAnswering
+from torch.nn.functional import softplus
 
-from thinkpersona.agent import reader
-from thinkpersona.english import words
-from thinkpersona.gguf import convert_encoder, encoder, hub
-from thinkpersona.graph.schema import Passage
-from thinkpersona.graph.sqlite import SqliteStore
-from thinkpersona.graph.store import Shard
-from thinkpersona.library import models
-from thinkpersona.tools.search import Search
-from thinkpersona.training import labelled, loop
-from thinkpersona.training.labelled import Interview, Qra
+from thinkpersona.agent.weigh import reader
+from thinkpersona.agent.weigh.reader import END, NEEDED, REFUTES, START
+from thinkpersona.graph.schema import Passage, Span
+from thinkpersona.tools.lines import lines
+from thinkpersona.training import encoders, lives, loop, searches
+from thinkpersona.training.labelled import touches
 from thinkpersona.training.recipe import Recipe
+from thinkpersona.training.searches import Searched
 
-_CORRECTION_WEIGHT = 2.0
+_NOWHERE = [0]
 
 
 class Row(NamedTuple):
     ids: list[int]
-    context: list[int]  # the tokens that may be an answer
-    answer: list[int]  # those that are one; [0] for none
-    corrects: bool
+    sentences: list[tuple[list[int], bool]]  # the tokens of each, and whether the reply tells it
+    answer: list[int]
+    refutation: list[int]
 
 
-def train(data: Path, recipe: Recipe, out: Path, report: loop.Report) -> dict[str, Any]:
-    interviews = labelled.load(data)
-    rng = random.Random(recipe.seed)
-    rng.shuffle(interviews)
-    base = hub.fetch(recipe.base)
-    tokenizer = Tokenizer.from_str(convert_encoder.tokenizer_json(base))
-    encoder.prepare(tokenizer, reader.MAX_TOKENS)
-    held = min(recipe.validation_narrators, len(interviews) - 1)
-    report(f"Searching {len(interviews)} interviews for distractors")
+def train(
+    data: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+) -> dict[str, Any]:
+    labelled, rng = lives.gathered(data, texts), random.Random(recipe.seed)
+    tokenizer = encoders.tokenizer(recipe, reader.MAX_TOKENS)
+    held = min(recipe.validation_narrators, len(labelled) - 1)
+    report(f"Searching {len(labelled)} interviews for distractors")
     validation, training = (
-        [row for interview in part for row in _rows(interview, tokenizer, recipe, rng)]
-        for part in (interviews[:held], interviews[held:])
+        [
+            _row(tokenizer, each, passages)
+            for life in part
+            for each in searches.searched(life, rng)
+            for passages in _shown(each, recipe, rng)
+        ]
+        for part in (labelled[:held], labelled[held:])
     )
-
-    torch.manual_seed(recipe.seed)
-    plain = AutoModelForQuestionAnswering.from_pretrained(base, dtype=torch.float32)
-    spans = plain.qa_outputs
-    plain.qa_outputs = torch.nn.Linear(spans.in_features, 3)
-    with torch.no_grad():
-        plain.qa_outputs.weight.copy_(torch.cat([spans.weight, 0 * spans.weight[:1]]))
-        plain.qa_outputs.bias.copy_(torch.cat([spans.bias, torch.tensor([-1.0])]))
-    depth = plain.config.num_hidden_layers
-    config = LoraConfig(
-        r=recipe.rank,
-        lora_alpha=recipe.alpha,
-        target_modules=["query", "key", "value", "dense"],
-        layers_to_transform=list(range(depth))[-(recipe.top_layers or depth) :],
-        modules_to_save=["qa_outputs"],
-    )
-    model = PeftModel(plain, config).to(loop.device())
-    model.peft_config["default"].base_model_name_or_path = recipe.base
+    model = encoders.with_head(recipe, [0.0, -1.5], keep_spans=True)
+    head = model.get_base_model().qa_outputs
+    with torch.no_grad():  # What refutes a premise looks much like an answer.
+        head.weight[REFUTES] = 0.5 * head.weight[START]
     task = loop.Task(
         model=model,
         train=training,
-        validation=validation,
+        validation=validation[: recipe.validation_examples],
         length=lambda row: len(row.ids),
         weight=lambda row: 1,
-        loss=partial(_loss, plain),
+        loss=partial(_loss, model),
     )
     return loop.run(task, recipe, out, report)
 
 
-def _rows(
-    interview: Interview, tokenizer: Tokenizer, recipe: Recipe, rng: random.Random
-) -> Iterator[Row]:
-    local = models.local()
-    with tempfile.TemporaryDirectory() as scratch:
-        store = SqliteStore(Path(scratch, "interview.sqlite"))
-        shard = Shard(
-            interview.source, [(p, local.embed(p.window), "pending") for p in interview.passages]
-        )
-        store.put(shard, local.embedder)
-        # The fused ranking is enough to find distractors, at a fraction of the reranker's cost.
-        search = Search(store=store, embed=local.embed, rerank=lambda *_: 0.0, use_graph=False)
-        for qra in interview.qra:
-            if qra.verdict == "chat":
-                continue
-            found = [hit.passage for hit in search.recall(qra.argument, qra.standalone)]
-            gold = _gold(interview, qra)
-            others = [passage for passage in found if passage not in gold]
-            if qra.verdict in ("stated", "corrected"):
-                telling = [p for p in gold if gold[p] >= 0.7 * max(gold.values())]
-                yield from (_row(tokenizer, qra, p, answers=True) for p in telling[:2])
-            else:
-                others = (
-                    found  # An inference's evidence is near the question, but doesn't answer it.
-                )
-            # The mix gives the mean number of unanswering passages for a question of each verdict.
-            count = int(recipe.mix.get(qra.verdict, 1.0) + rng.random())
-            yield from (_row(tokenizer, qra, p, answers=False) for p in others[:count])
-        store.close()
+def _shown(each: Searched, recipe: Recipe, rng: random.Random) -> Iterator[list[Passage]]:
+    """The mix gives the mean number of examples for a turn of each verdict."""
+    turn = each.turn
+    name = "story" if turn.kind == "story" and turn.verdict == "stated" else turn.verdict
+    for again in range(int(recipe.mix.get(name, 1.0) + rng.random())):
+        evidence = each.evidence[:2]
+        room = rng.choice((2, 2, 3)) - len(evidence)
+        if passages := [*evidence, *each.others[2 * again :][: max(room, 0)]]:
+            yield passages
+    if turn.verdict == "stated" and each.others and rng.random() < recipe.mix.get("missed", 0.0):
+        yield each.others[:2]
 
 
-def _gold(interview: Interview, qra: Qra) -> dict[Passage, int]:
-    """The passages that show any evidence, and how much of the answer each holds; most first."""
-    wanted = words.content(f"{qra.standalone} {qra.answer}")
-    held = {}
-    for passage in interview.passages:
-        shown = filter(None, (passage.lead, *passage.sentences))
-        if marked := [s.quote for s in shown if labelled.touches(s, qra.spans)]:
-            held[passage] = len(wanted & words.content(" ".join(marked)))
-    return dict(sorted(held.items(), key=lambda item: -item[1]))
-
-
-def _row(tokenizer: Tokenizer, qra: Qra, passage: Passage, *, answers: bool) -> Row:
-    shown = reader.window(qra.standalone, passage)
+def _row(tokenizer: Tokenizer, each: Searched, passages: list[Passage]) -> Row:
+    turn = each.turn
+    together = next(reader.together(lines(passage, each.life) for passage in passages))
+    shown = reader.window(turn.question, together)
     encoding = tokenizer.encode(shown.question, shown.context)
-    tokens = {
-        sentence: reader.tokens_of(encoding.offsets, encoding.sequence_ids, span)
-        for span, sentence in shown.sentences
-    }
-    marked = [t for s in tokens if answers and labelled.touches(s, qra.spans) for t in tokens[s]]
-    context = [token for sentence in tokens.values() for token in sentence]
-    return Row(encoding.ids, context, marked or [0], qra.verdict == "corrected")
+    sentences, found, keyed = [], [], []
+    for span, sentence in shown.sentences:
+        if tokens := reader.tokens_of(encoding, span):
+            sentences.append((tokens, touches(sentence, [*turn.evidence, *turn.also])))
+            found += tokens * sentences[-1][1]
+            if turn.key and touches(sentence, [turn.key]):
+                key = sentence.quote[turn.key.start - sentence.start : turn.key.end - sentence.start]
+                at = shown.context.find(key, *span)
+                keyed = reader.tokens_of(encoding, Span(at, at + len(key))) if at >= 0 else tokens
+    answer = (keyed or found) if turn.verdict == "stated" else []
+    refutation = found if turn.verdict in ("denied", "other") else []
+    return Row(encoding.ids, sentences, answer or _NOWHERE, refutation or _NOWHERE)
 
 
-def _loss(model: Any, batch: Sequence[Row]) -> torch.Tensor:
-    padding = model.config.pad_token_id
-    rows = [torch.tensor(row.ids) for row in batch]
-    ids = torch.nn.utils.rnn.pad_sequence(rows, True, padding).to(model.device)
-    states = model.base_model(input_ids=ids, attention_mask=ids != padding).last_hidden_state
-    total: torch.Tensor = states.new_zeros(())
-    for row, logits in zip(batch, model.qa_outputs(states), strict=True):  # (tokens, 3)
-        anywhere = logits[[0, *row.context], :2].logsumexp(0)
-        total = total + (anywhere - logits[row.answer, :2].logsumexp(0)).mean()
-        if row.answer != [0]:
-            surprise = torch.nn.functional.softplus(-logits[0, 2] if row.corrects else logits[0, 2])
-            total = total + surprise * (_CORRECTION_WEIGHT if row.corrects else 1.0)
+def _loss(model: PeftModel, batch: Sequence[Row]) -> torch.Tensor:
+    scores = encoders.scores(model, [row.ids for row in batch])
+    total = scores.new_zeros(())
+    for row, logits in zip(batch, scores, strict=True):  # (tokens, outputs)
+        anywhere = logits[[0, *(t for tokens, _ in row.sentences for t in tokens)]].logsumexp(0)
+        total = total + (anywhere - logits[row.answer].logsumexp(0))[[START, END]].mean()
+        total = total + 0.7 * (anywhere - logits[row.refutation].logsumexp(0))[REFUTES]
+        for tokens, needed in row.sentences:
+            odds = logits[tokens, NEEDED].mean()
+            total = total + 0.2 * softplus(-odds if needed else odds)
     return total

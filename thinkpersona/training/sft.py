@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from thinkpersona.errors import InputError
-from thinkpersona.gguf.template import COMPACT, Renderer
+from thinkpersona.gguf.template import COMPACT, CONVERSING, Renderer
 from thinkpersona.training import data, loop, policy, rehearsal
 from thinkpersona.training.examples import Example
 from thinkpersona.training.recipe import Recipe
@@ -20,10 +20,11 @@ class Tokens(NamedTuple):
     reply: list[int]
 
 
-def train(path: Path, recipe: Recipe, out: Path, report: loop.Report) -> dict[str, Any]:
-    given = data.load(path, recipe)
-    style = COMPACT if given.compact else None
-    return tune(given.train, given.validation, recipe, out, report, style)
+def train(
+    paths: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+) -> dict[str, Any]:
+    given = data.load(paths, recipe, texts)
+    return tune(given.train, given.validation, recipe, out, report, given.style)
 
 
 def tune(
@@ -53,7 +54,7 @@ def tune(
         length=lambda row: len(row.prompt) + len(row.reply),
         weight=lambda row: len(row.reply),
         loss=partial(_loss, plain),
-        style=style or base.style,
+        style=base.style if (style, base.style) == (COMPACT, CONVERSING) else style or base.style,
     )
     return loop.run(task, recipe, out, report)
 
