@@ -10,9 +10,10 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
 from thinkpersona import ChatGGUF, Library
-from thinkpersona.agent.reader import Reading
+from thinkpersona.agent.understand.listener import Heard, Question
+from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import words
-from thinkpersona.gguf.template import COMPACT
+from thinkpersona.gguf.template import CONVERSING
 from thinkpersona.library.models import Models
 
 INTERVIEW = """\
@@ -64,16 +65,72 @@ def entails(premise, hypothesis):
     return float(bool(mine and same and words.coverage(hypothesis, premise) > 0.6))
 
 
-def read(question, passage):
-    sentence = max(passage.sentences, key=lambda s: words.coverage(question, s.quote))
-    new = [w for w in sentence.quote.split() if words.content(w) - words.content(question)]
-    return Reading(
-        passage=passage,
-        sentence=sentence,
-        key=new[-1].strip(".") if new else "",
-        answers=9.0 if words.coverage(question, passage.window) > 0.6 else -9.0,
-        contradicts=-9.0,
-    )
+ACTS = {
+    "hello": "greet",
+    "thanks": "thanks",
+    "wow": "wow",
+    "that's awful": "sympathy",
+    "tell me more": "more",
+    "yes please": "yes",
+    "what about you": "same",
+    "where did you say that": "source",
+    "what can i ask": "menu",
+    "are you an ai": "real",
+    "i want to die": "crisis",
+    "...": "noise",
+}
+KINDS = {
+    "tell me about": "story",
+    "how old": "age",
+    "what year": "year",
+    "all your": "list",
+    "what came before": "before",
+    "what happened in": "between",
+    "who was": "person",
+}
+TOPICS = {"work": "work", "jobs": "work", "childhood": "childhood"}
+_SMALL = set(
+    "a about an and any are did do does ever have how i in is it me my of old tell that the then "
+    "to was were what when where which who why year you your".split()
+)
+
+
+def listen(message):
+    """By a table of openings. Questions are parted at ", and"."""
+    plain = message.lower()
+    if act := next((act for opening, act in ACTS.items() if plain.startswith(opening)), None):
+        return Heard(act=act)
+    questions = [
+        Question(
+            text=text,
+            kind=next((k for cue, k in KINDS.items() if cue in text.lower()), "fact"),
+            topics={topic: 0.9 for cue, topic in TOPICS.items() if cue in text},
+            leans=bool(re.search(r"\b(?:it|that|then)\W*$", text)),
+            own=float(" you " in text),
+        )
+        for text in message.split(", and ")
+    ]
+    return Heard(act="ask", questions=tuple(questions))
+
+
+def _stems(text):
+    plain = text.lower().replace("grew", "grow").replace("left", "leave").replace("taught", "teach")
+    return {word[:4]: word for word in re.findall(r"\w+", plain) if word not in _SMALL}
+
+
+def read(question, lines):
+    """A sentence answers if it holds most of the question's words, or opens the answer to them."""
+    asked, found, before = _stems(question).keys(), [], ""
+    for line in lines:
+        if line.own:
+            said = _stems(f"{before} {line.text}")
+            share = len(asked & said.keys()) / max(len(asked), 1)
+            new = [word for word in line.text.split() if _stems(word).keys() - asked]
+            key = new[-1].strip(".") if new else ""
+            answers = 9 * share if share > 0.6 else share - 9
+            found.append(Reading(sentence=line.cited, key=key, answers=answers, needed=-9))
+        before = "" if line.own else line.text
+    return found
 
 
 def faithful(task, prompt):
@@ -82,16 +139,19 @@ def faithful(task, prompt):
     if task == "facts":
         return next((facts for cue, facts in FACTS.items() if cue in prompt), "none")
     if task == "plan":
-        asked = lines[-1].removeprefix("Q: ")
-        return "none" if asked.startswith(("Hello", "Thanks")) else f"recall: {asked}"
-    said = [line for line in lines if not line.startswith(("Q: ", "Key: ", "(Asked"))]
-    return f"My private reasoning.\n{' '.join(said) or 'Glad to talk.'}"
+        return f"recall: {lines[-1].removeprefix('Q: ')}"
+    if task == "ask":
+        return lines[-1].removeprefix("Q: ")
+    said = [line for line in lines if not line.startswith(("Q: ", "Key: ", "(Asked", "Visitor: "))]
+    spoken = re.sub(r"\[.*?\] ", "", " ".join(said))
+    return spoken if task in ("tell", "correct") else f"My private reasoning.\n{spoken}"
 
 
 class ScriptedVoice(ChatGGUF):
     """Our fine-tune's stand-in. `replies` holds a text or a function of the prompt for a task."""
 
     model: str = "scripted"
+    style: str = CONVERSING
     replies: dict = {}  # noqa: RUF012
     prompts: list = []  # noqa: RUF012
 
@@ -100,7 +160,7 @@ class ScriptedVoice(ChatGGUF):
         return "CPU, scripted"
 
     def _style(self):
-        return COMPACT
+        return self.style
 
     def _identity(self):
         return {"name": "scripted"}
@@ -147,6 +207,7 @@ class OtherModel(BaseChatModel):
 
 def models(voice, **others):
     scripted = {"embed": embed, "rerank": rerank, "entails": entails, "read": read}
+    scripted["listen"] = listen
     return Models(chat=voice, **{"embedder": "scripted", **scripted, **others})
 
 

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thinkpersona.agent import questions
-from thinkpersona.agent.utterance import Utterance
+from thinkpersona.agent.speak.utterance import Utterance
 
 
 @pytest.mark.parametrize(
@@ -27,18 +26,3 @@ def test_the_size_of_the_pieces_makes_no_difference(size):
     pieces = [text[start : start + size] for start in range(0, len(text), size)]
     expected = ["Mr. J. Ash came.", '"Why?" he asked.', "It cost 3.50 then."]
     assert list(Utterance(pieces, "Rosa")) == expected
-
-
-@pytest.mark.parametrize(
-    "question",
-    ["Are you a computer programmer?", "Were you a real sailor?", "Are you really from Cork?"],
-)
-def test_questions_about_the_life_are_not_about_the_simulation(question):
-    assert not questions.asks_if_real(question, "Rosa Vale")
-
-
-@pytest.mark.parametrize(
-    "question", ["Who were your father and mother?", "When and where were you born?"]
-)
-def test_one_question_is_not_split(question):
-    assert questions.parts(question) == [question]

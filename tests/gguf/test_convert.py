@@ -209,7 +209,7 @@ def test_our_voice_matches_transformers_and_its_training_tokens(tmp_path):
 def test_our_reader_matches_transformers(tmp_path, quant):
     base = hub.fetch(peft.PeftConfig.from_pretrained(models.READER).base_model_name_or_path)
     plain = transformers.AutoModelForQuestionAnswering.from_pretrained(base)
-    plain.qa_outputs = torch.nn.Linear(plain.config.hidden_size, 3)
+    plain.qa_outputs = torch.nn.Linear(plain.config.hidden_size, 4)
     peft.PeftModel.from_pretrained(plain, models.READER)
     pair = "When was I born?", " ".join(TEXTS[:2])
     inputs = transformers.AutoTokenizer.from_pretrained(base)(*pair, return_tensors="pt")

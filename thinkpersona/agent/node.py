@@ -18,6 +18,7 @@ from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_mess
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
+from thinkpersona.agent.prompts import Exchange
 from thinkpersona.agent.reply import Reply, grounds, resolved
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 KEY = "thinkpersona"
 
 _Event = str | Reply | BaseException
+_SILENCE = "..."  # stands for an empty message, which gets a reply like any other
 _WORD = re.compile(r"\s*\S+")
 
 
@@ -75,7 +77,7 @@ class _PersonaChat(BaseChatModel):
         self, messages: list[BaseMessage], put: Callable[[_Event], object]
     ) -> threading.Event:
         """Run the turn on a thread of its own, until it ends or the returned event is set."""
-        question, history = _conversation(messages, self.persona)
+        question, history, overheard = _conversation(messages, self.persona)
         gone = threading.Event()
 
         def on_text(text: str) -> None:
@@ -85,7 +87,7 @@ class _PersonaChat(BaseChatModel):
         def run() -> None:
             try:
                 agent: Agent = replace(self.agent(), gone=gone)
-                end: _Event = agent.respond(question, history, on_text, self.on_trace)
+                end: _Event = agent.respond(question, history, on_text, self.on_trace, overheard)
             except BaseException as error:
                 end = error
             if not gone.is_set():
@@ -131,23 +133,28 @@ def _messages(state: Any) -> list[BaseMessage]:
     return convert_to_messages(held)
 
 
-def _conversation(messages: Sequence[BaseMessage], persona: str) -> tuple[str, list[Reply]]:
-    """What to answer, and this persona's earlier replies. Nobody else's words count as its own.
+def _conversation(
+    messages: Sequence[BaseMessage], persona: str
+) -> tuple[str, list[Reply], Exchange | None]:
+    """What to answer, this persona's earlier replies, and another's exchange since the last one.
 
-    It answers the last thing that anyone else said, except that another model's turn
-    doesn't displace a person's message that this persona has yet to answer.
+    It answers the last thing that anyone else said, except that another model's turn doesn't
+    displace a person's message that this persona has yet to answer. Nobody else's words count as
+    its own: they only show what a follow-up means.
     """
-    heard, owed, history = "", False, []
+    heard, owed, history = _SILENCE, False, []
+    latest = overheard = None
     for message in messages:
         own, text = message.response_metadata.get(KEY, {}), str(message.text)
         if own.get("persona") == persona:
+            reply = Reply(question=own["question"], text=text, verdict=own["verdict"])
             cited = [Citation(**citation) for citation in own["citations"]]
-            history.append(
-                Reply(question=own["question"], text=text, verdict=own["verdict"], citations=cited)
-            )
-            owed = False
+            history.append(replace(reply, citations=cited, suggestions=own.get("suggestions", [])))
+            owed, latest = False, None
         elif message.type == "human" and text.strip():
-            heard, owed = text, True
-        elif message.type in ("ai", "chat") and text.strip() and not owed:
-            heard = text
-    return heard, history
+            heard, owed, overheard = text, True, latest
+        elif message.type in ("ai", "chat") and text.strip():
+            if own.get("verdict") != "chat":
+                latest = Exchange(own.get("question", heard), text)
+            heard = heard if owed else text
+    return heard, history, overheard

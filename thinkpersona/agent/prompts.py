@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from thinkpersona.agent.verdicts import Verdict
-from thinkpersona.english.words import one_line, spoken
+from thinkpersona.english.words import content, one_line, spoken
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import Citation
 
@@ -55,6 +55,13 @@ def write_plan(tool: str, argument: str) -> str:
 def parse_plan(reply: str) -> tuple[str, str]:
     tool, _, argument = reply.strip().partition("\n")[0].partition(":")
     return tool.strip(), argument.strip()
+
+
+def with_borrowed(question: str, argument: str, earlier: Exchange | None) -> str:
+    """A follow-up, with the words that its plan borrowed: "When was that (the mill fire)?"."""
+    borrowable = content(" ".join(earlier or ())) - content(question)
+    borrowed = [word for word in argument.split() if content(word) & borrowable]
+    return f"{question.rstrip('?. ')} ({' '.join(borrowed)})?" if borrowed else question
 
 
 def evidence_lines(narrator: str, evidence: Sequence[Citation]) -> list[str]:

@@ -15,12 +15,14 @@ class Reply:
     text: str
     verdict: Verdict
     citations: list[Citation] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)  # questions that the record answers
     trace: dict[str, Any] = field(default_factory=dict, repr=False)
 
 
 def grounds(reply: Reply) -> dict[str, Any]:
-    """The verdict and the citations, as JSON data."""
-    return {"verdict": reply.verdict, "citations": [asdict(c) for c in reply.citations]}
+    """The verdict, the citations and the suggestions, as JSON data."""
+    cited = [asdict(citation) for citation in reply.citations]
+    return {"verdict": reply.verdict, "citations": cited, "suggestions": list(reply.suggestions)}
 
 
 def resolved(reply: Reply) -> str:

@@ -11,8 +11,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from thinkpersona.agent.calls import Call
-from thinkpersona.agent.finding import Finding
+from thinkpersona.agent.look_up.calls import Call
+from thinkpersona.agent.reply import Reply, grounds, resolved
+from thinkpersona.agent.weigh.finding import Finding
 
 VERSION = 1
 
@@ -23,6 +24,7 @@ class Trace:
     question: str
     settings: dict[str, Any]
     earlier: dict[str, Any] | None = None
+    act: str | None = None
     model: dict[str, Any] = field(default_factory=dict)
     calls: list[dict[str, Any]] = field(default_factory=list)
     malformed: list[dict[str, Any]] = field(default_factory=list)
@@ -34,6 +36,9 @@ class Trace:
     _messages: list[dict[str, Any]] = field(default_factory=list)
     _tokens: Counter[str] = field(default_factory=Counter)
     _seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def leaned_on(self, reply: Reply) -> None:
+        self.earlier = {"question": resolved(reply), "text": reply.text, **grounds(reply)}
 
     def called(self, call: Call, result: str) -> None:
         key = f"call_{len(self.calls) + 1}"
@@ -80,7 +85,7 @@ class Trace:
         finally:
             self._seconds[step] += time.perf_counter() - start
 
-    def close(self, text: str, grounds: dict[str, Any], error: str | None = None) -> dict[str, Any]:
+    def close(self, text: str, ending: dict[str, Any], error: str | None = None) -> dict[str, Any]:
         answer = [{"role": "assistant", "content": text}] if text else []
         return {
             "version": VERSION,
@@ -88,6 +93,7 @@ class Trace:
             "persona": self.persona,
             **self.settings,
             "earlier": self.earlier,
+            "act": self.act,
             "model": self.model,
             "messages": [{"role": "user", "content": self.question}, *self._messages, *answer],
             "calls": self.calls,
@@ -97,7 +103,7 @@ class Trace:
             **self._methods,
             "checks": self.checks,
             "quoted": self.quoted,
-            **grounds,
+            **ending,
             "error": error,
             "tokens": {kind: self._tokens[kind] for kind in ("input", "output")},
             "seconds": {step: round(spent, 3) for step, spent in self._seconds.items()},
@@ -106,6 +112,8 @@ class Trace:
 
 def explained(trace: dict[str, Any]) -> Iterator[str]:
     """The steps between the question and the reply, for a person to read."""
+    if trace.get("act") not in (None, "ask"):
+        yield f"understood as: {trace['act']}"
     for call in trace["malformed"]:
         yield f"ignored a malformed call: {call['name']} {call['args']}"
     for call in trace["calls"]:

@@ -8,6 +8,7 @@ from thinkpersona.agent.trace import VERSION, Trace
 from thinkpersona.errors import InputError
 
 _KEYS = Trace(persona="", question="", settings={}).close("", {"verdict": None, "citations": []})
+del _KEYS["act"]  # Older traces lack it.
 
 
 def append(path: Path, trace: dict[str, Any] | None) -> None:

@@ -2,26 +2,30 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.agent import calls, questions, speech, steering, stock, voice
-from thinkpersona.agent.finding import Finder
-from thinkpersona.agent.machine import MACHINE, State, Turn
+from thinkpersona.agent import voice
+from thinkpersona.agent.conversation import Conversation
+from thinkpersona.agent.machine import MACHINE
 from thinkpersona.agent.prompts import Exchange, clip
-from thinkpersona.agent.reply import Reply, grounds, resolved
+from thinkpersona.agent.reply import Reply, grounds
+from thinkpersona.agent.state import Context, Method, State
 from thinkpersona.agent.trace import Trace
-from thinkpersona.agent.verdicts import Mode, Reasoning, Verdict
+from thinkpersona.agent.understand.listener import Listen
+from thinkpersona.agent.verdicts import Mode, Reader, Verdict
+from thinkpersona.agent.weigh.reader import Read
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat, remote
-from thinkpersona.graph.schema import Citation
+from thinkpersona.graph.schema import Citation, Span
+from thinkpersona.system import privacy
 from thinkpersona.tools.lookups import lookups
+from thinkpersona.tools.search import Search
 
-_IMPROVISED_KEPT = 4
 # A reply of several parts is only as firm as its least firm claim.
 _PRECEDENCE: tuple[Verdict, ...] = (
     "improvised",
@@ -43,11 +47,16 @@ class Cancelled(BaseException):
 @dataclass(frozen=True, kw_only=True)
 class Agent:
     persona: str
+    narrator: str
     mode: Mode
     as_of: int | str | None = None
     model: BaseChatModel
-    finder: Finder
-    reasoning: Reasoning = "plain"
+    search: Search
+    listen: Listen
+    read: Read
+    entails: Callable[[str, str], float]
+    reader: Reader | None = None  # by default the chat model, unless it is a fine-tune of ours
+    methods: tuple[Method, ...] = ()
     decoding: str = "plain"
     gone: threading.Event = field(default_factory=threading.Event)
 
@@ -57,107 +66,88 @@ class Agent:
         history: Sequence[Reply],
         on_text: OnText | None = None,
         on_trace: OnTrace | None = None,
+        overheard: Exchange | None = None,
     ) -> Reply:
         """`on_text` gets pieces that add up to the reply; `on_trace` is called even on failure."""
         if not words.one_line(message):
             raise InputError("The question is empty. Ask something, such as 'Where were you born?'")
         message = message.encode(errors="replace").decode()
-        reader = "model" if self.finder.choose else "local"
-        settings = {"mode": self.mode, "as_of": self.as_of, "reader": reader}
+        settings = {"mode": self.mode, "as_of": self.as_of, "reader": self.reader or "local"}
         settings["decoding"] = self.decoding
         trace = Trace(persona=self.persona, question=message, settings=settings)
         trace.weighed((), ())  # Even a turn that the model doesn't speak in has the key.
         said: list[str] = []
 
         def say(text: str) -> None:
-            self._pulse()
+            self._check_cancelled()
             said.append(f" {text}" if said else text)
             if on_text:
                 on_text(said[-1])
 
         try:
-            with remote.explained():
-                # An empty context keeps a host graph's stream and callbacks out of our calls.
-                run = contextvars.Context().run
-                verdict, cited = run(self._answer, message, history, say, trace)
+            # An empty context keeps a host graph's stream and callbacks out of our calls.
+            run = contextvars.Context().run
+            end = run(self._answer, message, Conversation(history, overheard), say, trace)
         except BaseException as error:
             if on_trace:
-                nothing: dict[str, Any] = {"verdict": None, "citations": []}
+                nothing: dict[str, Any] = {"verdict": None, "citations": [], "suggestions": []}
                 on_trace(trace.close("".join(said), nothing, type(error).__name__))
             raise
-        citations = speech.merged(cited, self.finder.search.store.quote)
-        reply = Reply(question=message, text="".join(said), verdict=verdict, citations=citations)
+        reply = Reply(
+            question=message,
+            text="".join(said),
+            verdict=min(end["verdicts"], key=_PRECEDENCE.index),
+            citations=_merged(end["citations"], self.search.store.quote),
+            suggestions=list(map(self.search.spelling.meant, end["suggestions"])),
+        )
         reply = replace(reply, trace=trace.close(reply.text, grounds(reply)))
         if on_trace:
             on_trace(reply.trace)
         return reply
 
-    def _pulse(self) -> None:
+    def _check_cancelled(self) -> None:
         if self.gone.is_set():
             raise Cancelled
 
     def _answer(
-        self, message: str, history: Sequence[Reply], say: OnText, trace: Trace
-    ) -> tuple[Verdict, list[Citation]]:
-        # The turn runs on names as the transcript has them, and speaks them as corrected.
-        spelling = self.finder.search.spelling
-        narrator, question = self.finder.narrator, spelling.heard(clip(message))
-        tools = {tool.name: tool for tool in lookups(lambda: self.finder.search)}
-        told = [reply for reply in history if reply.verdict != "chat"]
-        if told:
-            trace.earlier = {"question": resolved(told[-1]), "text": told[-1].text}
-            trace.earlier |= grounds(told[-1])
-        if questions.asks_if_real(question, narrator):
-            say(stock.disclosure(spelling.meant(narrator)))
-            return "chat", []
-        if told and questions.asks_sources(question):
-            citations = told[-1].citations
-            call = calls.forced(" ".join(c.quote for c in citations) or told[-1].question)
-            trace.called(call, tools[call.name].invoke(call.args))
-            say(stock.sources(narrator, citations) or stock.NO_SOURCE)
-            return "stated" if citations else "unknown", citations
-
+        self, message: str, talk: Conversation, say: OnText, trace: Trace
+    ) -> dict[str, Any]:
+        search = replace(self.search)  # The life is read once a turn.
+        tools = lookups(lambda: search)
+        speaker = voice.style_of(self.model)(self.model, self.narrator, tools, trace)
         trace.model = chat.identity(self.model)
-        steers = steering.of(self.decoding, self.model, self.finder.search)
-        style = voice.style_of(self.model)
-        turn = Turn(
+        trace.settings["reader"] = self.reader or ("model" if speaker.prompted else "local")
+        # The turn runs on names as the transcript has them, and speaks them as corrected.
+        spelling = search.spelling
+        context = Context(
+            narrator=self.narrator,
             mode=self.mode,
-            reflects=self.reasoning == "psy-cot",
-            voice=style(self.model, narrator, list(tools.values()), trace, steers),
-            tools=tools,
-            finder=self.finder,
-            improvised=_improvised(question, history),
+            conversation=talk,
+            listen=self.listen,
+            search=search,
+            tools={tool.name: tool for tool in tools},
+            read=self.read,
+            model_reads=trace.settings["reader"] == "model",
+            entails=self.entails,
+            voice=speaker,
+            methods=self.methods,
             say=lambda text: say(spelling.meant(text)),
-            pulse=self._pulse,
+            check_cancelled=self._check_cancelled,
             trace=trace,
         )
-        earlier = Exchange(*map(spelling.heard, _exchange(told[-1]))) if told else None
-        verdicts: list[Verdict] = []
-        cited: list[Citation] = []
-        spoke = False
-        for part in questions.parts(question):
-            end = MACHINE.invoke(State(question=part, earlier=earlier), context=turn)
-            verdicts.append(end["finding"].verdict)
-            cited += end["citations"] or []
-            spoke = spoke or end["citations"] is not None
-            earlier = Exchange(end["question"], " ".join(c.quote for c in end["finding"].core))
-
-        verdict = min(verdicts, key=_PRECEDENCE.index)
-        recent = [reply.text for reply in history]
-        if "unknown" in verdicts:
-            whole = verdict == "unknown"
-            say(stock.varied(stock.DECLINES, question, recent) if whole else stock.PART_UNKNOWN)
-        elif not spoke:
-            say(stock.varied(stock.courtesies(question), question, recent))
-        return verdict, cited
+        with remote.explained(), privacy.untraced():
+            return MACHINE.invoke(State(message=spelling.heard(clip(message))), context=context)
 
 
-def _exchange(reply: Reply) -> Exchange:
-    return Exchange(resolved(reply), "" if reply.verdict == "unknown" else reply.text)
-
-
-def _improvised(question: str, history: Sequence[Reply]) -> list[Exchange]:
-    """What was made up earlier in this chat, with what bears most on the question last."""
-    made = [Exchange(r.question, r.text) for r in history if r.verdict == "improvised"]
-    made.sort(key=lambda exchange: words.coverage(question, " ".join(exchange)))
-    return made[-_IMPROVISED_KEPT:]
+def _merged(citations: Iterable[Citation], quote: Callable[[str, Span], str]) -> list[Citation]:
+    """Each once, in the source's order, with neighbouring sentences as one quote."""
+    joined: list[Citation] = []
+    for citation in sorted(set(citations), key=lambda c: (c.source, c.start)):
+        last = joined[-1] if joined else None
+        same = last and (last.source, last.speaker) == (citation.source, citation.speaker)
+        if last and same and citation.start - last.end <= 2:
+            end = max(last.end, citation.end)
+            joined[-1] = replace(last, end=end, quote=quote(last.source, Span(last.start, end)))
+        else:
+            joined.append(citation)
+    return joined

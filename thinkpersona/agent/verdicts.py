@@ -10,10 +10,10 @@ Reader = Literal["local", "model"]
 Reasoning = Literal["plain", "psy-cot"]
 
 
-def check_options(mode: str | None, reader: str, reasoning: str = "plain") -> None:
+def check_options(mode: str | None, reader: str | None, reasoning: str = "plain") -> None:
     for given, name, kind in (
         (mode or "strict", "mode", Mode),
-        (reader, "reader", Reader),
+        (reader or "local", "reader", Reader),
         (reasoning, "way of reasoning", Reasoning),
     ):
         if given not in (choices := get_args(kind)):

@@ -1,27 +1,47 @@
-"""The language model's jobs, planning, reflecting and speaking, in either prompt style."""
+"""The language model's jobs, in each style of prompt: ours of either version, or instructions."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessageChunk
 from langchain_core.tools import BaseTool
 
-from thinkpersona.agent import calls, instructions, prompts, psy_cot, smalltalk, steering
-from thinkpersona.agent.calls import Call
-from thinkpersona.agent.finding import Finding
+from thinkpersona.agent import instructions, prompts
+from thinkpersona.agent.look_up import calls
+from thinkpersona.agent.look_up.calls import Call
 from thinkpersona.agent.prompts import Exchange
-from thinkpersona.agent.psy_cot import Steps
-from thinkpersona.agent.steering import Steering
+from thinkpersona.agent.speak.utterance import CUT
 from thinkpersona.agent.trace import Trace
-from thinkpersona.agent.utterance import CUT
+from thinkpersona.agent.weigh.finding import Finding
+from thinkpersona.english import words
 from thinkpersona.gguf import chat, remote
-from thinkpersona.gguf.template import COMPACT, Message
+from thinkpersona.gguf.template import COMPACT, CONVERSING, Message
 
-_PLAN_TOKENS = 20
-_SPEECH_TOKENS = 120
+_QUESTION_TOKENS = 32
+_PLAN_TOKENS = 60
+_SPEECH_TOKENS = 160
 _MAX_CALLS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Speech:
+    """A request to speak. `lines` is the finding's evidence, with what the graph knows of it."""
+
+    question: str
+    finding: Finding
+    lines: Sequence[str] = ()
+    improvised: Sequence[Exchange] = ()
+    language: str | None = None
+    faults: Sequence[str] = ()  # of the draft before
+    # How the model is asked. The voice fills these in, and a method may change them.
+    prompt: Sequence[Message] = ()
+    prefill: str = ""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    reasons: bool = False  # whether its first line is reasoning
+    is_private: Callable[[str], bool] = lambda _: False
+    on_chunk: Callable[[AIMessageChunk], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -32,97 +52,119 @@ class Voice:
     narrator: str
     tools: Sequence[BaseTool]
     trace: Trace
-    steering: Steering | None
 
-    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
-        """The lookups to make: none for small talk, or None if the model gave no usable plan."""
-        if smalltalk.is_greeting(question, self.narrator):
-            return []
+    prompted: ClassVar[bool] = True
+
+    def complete(self, prompt: Sequence[Message], tokens: int, **more: Any) -> str:
+        reply = self.model.invoke(list(prompt), **chat.limited(self.model, tokens), **more)
+        self.trace.count(reply)
+        return reply.text.rpartition("</think>")[2].strip()
+
+    def translate(self, message: str) -> str | None:
+        """The message in English, for the listener; None if this model reads nothing else."""
+        return _first_line(self.complete(instructions.translate(message), 2 * _QUESTION_TOKENS))
+
+    def standalone(self, question: str, earlier: Exchange) -> str:
+        """A follow-up as a whole question. It may add no name or number of its own."""
+        whole = self._rewritten(question, earlier)
+        known = " ".join([question, *earlier, self.narrator])
+        if whole.endswith("?") and not words.unsupported(whole, known):
+            return whole
+        return f"{earlier.question.rstrip('?.')}: {question}"
+
+    def plan(self, question: str, made: Sequence[Call], returned: Sequence[str]) -> list[Call]:
+        """The lookups to make, given what earlier ones returned; none if it has no usable plan."""
         # A grammar holds a local model to a well-formed call. Not every server can be made to.
         local = isinstance(self.model, chat.ChatGGUF)
         try:
             bound = self.model.bind_tools(self.tools, **({"tool_choice": "any"} if local else {}))
-            prompt = instructions.plan(self.narrator, question, earlier)
-            reply = bound.invoke(prompt, **chat.limited(self.model, 3 * _PLAN_TOKENS))
+            prompt = instructions.plan(question, made, returned)
+            reply = bound.invoke(prompt, **chat.limited(self.model, _PLAN_TOKENS))
         except Exception as error:
             # That is how a model without tools, or a server that can't parse its call, says so.
             if isinstance(error, NotImplementedError) or remote.status(error) in (400, 422, 500):
-                return None
+                return []
             raise
         self.trace.count(reply)
-        made = []
+        chosen = []
         for given in (*reply.tool_calls, *reply.invalid_tool_calls):
             name, args = given["name"] or "", given["args"]
             if call := calls.from_native(name, args if isinstance(args, dict) else {}):
-                made.append(call)
+                chosen.append(call)
             else:
                 self.trace.malformed.append({"name": name, "args": args})
-        return made[:_MAX_CALLS] or None
+        return chosen[:_MAX_CALLS]
 
-    def reflect(self, question: str, finding: Finding) -> Steps:
-        record = prompts.evidence_lines(self.narrator, finding.evidence)
-        return psy_cot.instructed(self.model, self.narrator, record, prompts.clip(question))
+    def prompting(self, speech: Speech) -> dict[str, Any]:
+        """The fields of `speech` that say how this model is asked."""
+        found = speech.finding
+        prompt = instructions.speak(
+            self.narrator,
+            found.verdict,
+            speech.question,
+            speech.lines,
+            improvised=speech.improvised,
+            language=speech.language,
+            faults=speech.faults,
+        )
+        return {"prompt": prompt}
 
-    def speak(
-        self, question: str, finding: Finding, improvised: Sequence[Exchange], steps: Steps | None
-    ) -> Iterator[str]:
+    def stream(self, speech: Speech) -> Iterator[str]:
         """The reply as it comes, with any reasoning inside `<think>` tags."""
-        prompt = instructions.speak(self.narrator, question, finding, improvised)
-        return self._stream(psy_cot.noted(prompt, steps) if steps else prompt, question)
-
-    def _stream(
-        self, prompt: list[Message], question: str, prefill: str = "", **more: Any
-    ) -> Iterator[str]:
-        arguments = chat.limited(self.model, _SPEECH_TOKENS, prefill) | more
-        attributes = self.steering.attributes(question) if self.steering else []
-        if self.steering:
-            ablated = steering.ablated(prompt, attributes)
-            arguments |= {"pdd": self.steering.settings, "ablated": ablated}
-        for chunk in self.model.stream(steering.described(prompt, attributes), **arguments):
+        arguments = chat.limited(self.model, _SPEECH_TOKENS, speech.prefill) | speech.arguments
+        if thinking := speech.reasons:
+            yield "<think>"
+        for chunk in self.model.stream(list(speech.prompt), **arguments):
             self.trace.count(chunk)
-            self.trace.weighed(attributes, chunk.response_metadata.get("importance", []))
-            yield chunk.text + (CUT if chat.was_cut(chunk) else "")
+            speech.on_chunk(chunk)
+            piece = chunk.text + (CUT if chat.was_cut(chunk) else "")
+            yield piece.replace("\n", "</think>", 1) if thinking else piece
+            thinking = thinking and "\n" not in piece
+
+    def _rewritten(self, question: str, earlier: Exchange) -> str:
+        return _first_line(self.complete(instructions.rewrite(question, earlier), _QUESTION_TOKENS))
 
 
 class Compact(Voice):
-    """Our fine-tune. It was never taught to invent, so for that it is instructed like any other."""
+    """A `compact-1` fine-tune. It was never taught to invent, so for that it is instructed."""
 
-    def plan(self, question: str, earlier: Exchange | None) -> list[Call] | None:
-        limit = chat.limited(self.model, _PLAN_TOKENS)
-        reply: AIMessage = self.model.invoke(prompts.plan(question, earlier), stop=["\n"], **limit)
-        self.trace.count(reply)
-        tool, argument = prompts.parse_plan(reply.text)
-        if tool == prompts.NO_LOOKUP:
-            return []
-        call = calls.from_text(tool, argument, question)
-        if not call:
-            self.trace.malformed.append({"name": tool, "args": argument})
-        return [call] if call else None
+    prompted = False
 
-    def reflect(self, question: str, finding: Finding) -> Steps:
-        if finding.verdict == "improvised":
-            return super().reflect(question, finding)
-        return psy_cot.compact(self.model, self._prompt(question, finding))
+    def translate(self, message: str) -> str | None:
+        return None
 
-    def speak(
-        self, question: str, finding: Finding, improvised: Sequence[Exchange], steps: Steps | None
-    ) -> Iterator[str]:
-        prompt = self._prompt(question, finding)
-        if finding.verdict == "improvised":
-            yield from super().speak(question, finding, improvised, steps)
-        elif steps:
-            yield from self._stream(psy_cot.marked(prompt), question, psy_cot.write(steps))
-        else:
-            yield "<think>"
-            thinking = True
-            # A small tune slips into Psy-CoT unasked, and would then speak its later steps.
-            for piece in self._stream(prompt, question, never_first=psy_cot.write([])):
-                yield piece.replace("\n", "</think>", 1) if thinking else piece
-                thinking = thinking and "\n" not in piece
+    def prompting(self, speech: Speech) -> dict[str, Any]:
+        found = speech.finding
+        if found.verdict == "improvised":
+            return super().prompting(speech)
+        prompt = prompts.speak(
+            self.narrator, found.verdict, speech.question, found.evidence, found.key
+        )
+        # A small tune slips into Psy-CoT unasked, and would then speak its later steps.
+        return {"prompt": prompt, "reasons": True, "arguments": {"never_first": "Perception:"}}
 
-    def _prompt(self, question: str, found: Finding) -> list[Message]:
-        return prompts.speak(self.narrator, found.verdict, question, found.evidence, found.key)
+    def _rewritten(self, question: str, earlier: Exchange) -> str:
+        plan = self.complete(prompts.plan(question, earlier), _QUESTION_TOKENS, stop=["\n"])
+        return prompts.with_borrowed(question, prompts.parse_plan(plan)[1], earlier)
+
+
+class Conversing(Compact):
+    """A `compact-2` fine-tune, which also retells evidence and spells follow-ups out."""
+
+    def prompting(self, speech: Speech) -> dict[str, Any]:
+        found = speech.finding
+        if found.verdict not in ("stated", "corrected"):
+            return super().prompting(speech)
+        verdict = "stated" if found.opening else found.verdict  # An opening has put it right.
+        return {"prompt": prompts.tell(self.narrator, verdict, speech.question, speech.lines)}
+
+    def _rewritten(self, question: str, earlier: Exchange) -> str:
+        return self.complete(prompts.rewrite(question, earlier), _QUESTION_TOKENS, stop=["\n"])
 
 
 def style_of(model: BaseChatModel) -> type[Voice]:
-    return Compact if chat.style(model) == COMPACT else Voice
+    return {COMPACT: Compact, CONVERSING: Conversing}.get(chat.style(model) or "", Voice)
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0].strip(' "“”')

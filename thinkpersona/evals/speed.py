@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from thinkpersona.agent import steering
 from thinkpersona.agent.reply import Reply
 from thinkpersona.errors import RunError
 from thinkpersona.evals import systems
@@ -32,6 +31,7 @@ from thinkpersona.gguf.template import Message
 from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, models
 from thinkpersona.library.persona import Persona
+from thinkpersona.methods import pdd as steering
 
 STOCK = ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0")
 # Five that the example answers and two that it doesn't, about as in a real conversation.

@@ -7,16 +7,15 @@ from functools import partial
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.agent import finding
-from thinkpersona.agent.reader import Reading
 from thinkpersona.agent.reply import Reply
+from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph.schema import Passage
 from thinkpersona.library import models
 from thinkpersona.library.persona import Persona
+from thinkpersona.tools.lines import Line
 from thinkpersona.tools.profile import profile
 
 System = Callable[[str, Sequence[Reply]], Reply]
@@ -59,21 +58,25 @@ def system(name: str, persona: Persona, model: str | None) -> System | None:
     """None if it can't be run for this persona. Untuned systems get the fine-tune's base."""
     model = None if model == models.QUICK else model
     agent = persona._agent(mode="strict", model=model)
-    plain = replace(agent.finder.search, use_graph=False)
+    plain = replace(agent.search, use_graph=False)
     untuned = agent.model if model else _untuned()
     prompted = partial(_prompted, untuned, persona.narrator)
     match name:
         case "psy-cot":
-            return replace(agent, reasoning="psy-cot").respond
+            return persona._agent(mode="strict", model=model, reasoning="psy-cot").respond
         case "pdd":
             local = isinstance(agent.model, chat.ChatGGUF)
-            return replace(agent, decoding="pdd").respond if local else None
+            return (
+                persona._agent(mode="strict", model=model, decoding="pdd").respond
+                if local
+                else None
+            )
         case "no-graph":
-            return replace(agent, finder=replace(agent.finder, search=plain)).respond
+            return replace(agent, search=plain).respond
         case "no-reader":
-            return replace(agent, finder=replace(agent.finder, read=_unread)).respond
+            return replace(agent, read=_unread, reader="local").respond
         case "no-adapter":
-            return None if model else replace(agent, model=untuned).respond
+            return None if model else replace(agent, model=untuned, reader="local").respond
         case "plain-retrieval":
             return plain_retrieval(persona, untuned)
         case "whole-transcript":
@@ -99,12 +102,10 @@ def _untuned() -> BaseChatModel:
     return chat.ChatGGUF(model=models.BASE, context=_CONTEXT)
 
 
-def _unread(question: str, passage: Passage) -> Reading:
-    """With the reader's odds just at the threshold, the sign of the reranker's logit decides."""
-    sentence = max(passage.sentences, key=lambda s: words.coverage(question, s.quote))
-    return Reading(
-        passage=passage, sentence=sentence, key="", answers=finding.THRESHOLD, contradicts=-99.0
-    )
+def _unread(question: str, lines: Sequence[Line]) -> list[Reading]:
+    """With the reader's odds all but even, the reranker decides, and shared words break ties."""
+    own = (line for line in lines if line.own)
+    return [Reading(sentence=s.cited, answers=words.coverage(question, s.text) - 1) for s in own]
 
 
 def _prompted(

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from thinkpersona.agent import calls
+from thinkpersona.agent.look_up import calls
 from thinkpersona.evals import scoring
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder import files

@@ -70,8 +70,9 @@ class Encoder:
         state = self._states(self._encode(first, second))[0]
         return self._head("classifier", np.tanh(self._head("pooler", state)))
 
-    def spans(self, question: str, context: str) -> SpanLogits:
-        encoding = self._encode(question, context)
+    def spans(self, *texts: str) -> SpanLogits:
+        """Every token's logits, of one text or of a question and its context."""
+        encoding = self._encode(*texts)
         return SpanLogits(encoding, self._head("qa_outputs", self._states(encoding)))
 
     def _head(self, head: str, states: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A life as a biographer would note it. Each part points at the narrator's own words."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -95,11 +96,25 @@ class Life:
     def story_of(self, sentence: Citation) -> Story | None:
         return self._stories.get((sentence.source, sentence.start))
 
+    def around(self, cited: Citation, reach: int) -> list[Statement]:
+        """The statements that a citation holds, and `reach` more on either side."""
+        told = self._by_source.get(cited.source, [])
+        first = bisect_right(told, cited.start, key=lambda said: said.cited.end)
+        last = bisect_left(told, cited.end, key=lambda said: said.cited.start)
+        return told[max(first - reach, 0) : last + reach]
+
     def told_in(self, story: Story) -> list[Statement]:
         return self._told[story.id]
 
     def person(self, key: str) -> Person | None:
         return next((person for person in self.people if person.id == key), None)
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[Statement]]:
+        told = defaultdict(list)
+        for said in self.statements:
+            told[said.cited.source].append(said)
+        return told
 
     @cached_property
     def _statements(self) -> dict[tuple[str, int], Statement]:

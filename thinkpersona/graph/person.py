@@ -102,13 +102,18 @@ def premise(narrator: str, evidence: Sequence[Citation], before: Sequence[Citati
         if citation.speaker != narrator:
             question = words.spoken(citation.quote)
             continue
-        if question and question.count("?") <= 1 and (_YES.match(text) or _NO.match(text)):
-            said.append(statement(question, denied=bool(_NO.match(text))))
-        elif question.endswith("?") and not is_yes_no(question):
-            said.append(first_person(question))
-        said.append(text)
+        said.append(answered(question, text))
         question = ""
     return " ".join(said)
+
+
+def answered(question: str, answer: str) -> str:
+    """An answer to the interviewer, with what its "yes" or "no" asserts, for the checker."""
+    if question and question.count("?") <= 1 and (_YES.match(answer) or _NO.match(answer)):
+        return f"{statement(question, denied=bool(_NO.match(answer)))} {answer}"
+    if question.endswith("?") and not is_yes_no(question):
+        return f"{first_person(question)} {answer}"
+    return answer
 
 
 def second_person(statement: str) -> str:

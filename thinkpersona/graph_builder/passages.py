@@ -16,6 +16,7 @@ _EXCERPT_SIZE = 700
 _QUESTION_SIZE = 200
 _ASIDE = re.compile(r"\[[^\]]*\]\.?|\([^)]*\)\.?")
 _REQUEST = re.compile(r"[?？]|\b(?:you|your|tell|describe|talk)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:that|this|it|so|right)\b\W*\w*\W*$", re.IGNORECASE)
 _TO_YOU = re.compile(r"\byour?\b(?! know).*\?\W*$|^(?:So,? )?[Tt]ell (?:me|us)\b", re.DOTALL)
 
 
@@ -120,6 +121,13 @@ def _question(source: Source, transcript: Transcript, turn: Turn) -> Citation | 
         earlier = asking[-2]
         if end - earlier.start <= _QUESTION_SIZE and "?" in earlier.of(source.text):
             start = earlier.start
+    # "Is that true?" says nothing without what came before it.
+    for earlier in reversed(spans[: spans.index(asking[-1])]):
+        leans = len(words.content(asked := source.text[start:end])) < 2 and _POINTS_BACK.search(
+            asked
+        )
+        if leans and end - earlier.start <= _QUESTION_SIZE:
+            start = min(start, earlier.start)
     quote = source.text[start:end]
     return Citation(
         source=source.name, start=start, end=end, quote=quote, speaker=turn.speaker, time=turn.time

@@ -1,7 +1,7 @@
 """The models behind a persona. Each is downloaded, converted and loaded when first needed."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from langchain_core.language_models import BaseChatModel
 
+from thinkpersona.agent.understand import listener
 from thinkpersona.agent.weigh import reader
 from thinkpersona.gguf import cache, chat, remote
 from thinkpersona.gguf.chat import ChatGGUF
-from thinkpersona.graph.schema import Passage, Span
+from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.store import Vector
+from thinkpersona.tools.lines import Line
 
 if TYPE_CHECKING:
     from thinkpersona.gguf.encoder import Encoder
@@ -26,10 +28,12 @@ QUICK, CAREFUL = "quick", "careful"
 CAREFUL_MODEL = "HuggingFaceTB/SmolLM3-3B"
 READER = str(ADAPTERS / "reader")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+LISTENER = str(ADAPTERS / "listener")
+RERANKER = str(ADAPTERS / "reranker")
 CHECKER = "cross-encoder/nli-MiniLM2-L6-H768"
 LOCAL = {
     "voice": VOICE,
+    "listener": LISTENER,
     "reader": READER,
     "embedder": EMBEDDER,
     "reranker": RERANKER,
@@ -37,6 +41,7 @@ LOCAL = {
 }
 
 _ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
+_MAX_TOKENS = {READER: reader.MAX_TOKENS, LISTENER: listener.MAX_TOKENS}
 _encoders: "dict[str, Encoder]" = {}
 _loading = threading.Lock()
 
@@ -48,6 +53,7 @@ class Models:
     embed: Callable[[str], Vector]
     rerank: Callable[[str, str], float]
     entails: Callable[[str, str], float]
+    listen: listener.Listen
     read: reader.Read
 
     def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
@@ -64,11 +70,12 @@ class Models:
         """Download, convert and load all that a turn needs."""
         chat.style(self.choose(model))
         said = "Hello."
-        passage = Passage(id="", source="", turn=0, span=Span(0, len(said)), text=said, speaker="")
+        cited = Citation(source="", start=0, end=len(said), quote=said, speaker=None)
         self.embed(said)
         self.rerank(said, said)
         self.entails(said, said)
-        self.read(said, passage)
+        self.listen(said)
+        self.read(said, [Line(cited, said, own=True)])
 
 
 def local() -> Models:
@@ -78,6 +85,7 @@ def local() -> Models:
         embed=_embed,
         rerank=_rerank,
         entails=_entails,
+        listen=_listen,
         read=_read,
     )
 
@@ -100,7 +108,7 @@ def encoder(model: str) -> "Encoder":
     with _loading:
         if model not in _encoders:
             path = cache.prepared(model, quant(model))
-            _encoders[model] = Encoder(path, max_tokens=reader.MAX_TOKENS)
+            _encoders[model] = Encoder(path, max_tokens=_MAX_TOKENS.get(model, 256))
         return _encoders[model]
 
 
@@ -118,5 +126,9 @@ def _entails(premise: str, hypothesis: str) -> float:
     return float(np.exp(logits[_ENTAILMENT] - np.logaddexp.reduce(logits)))
 
 
-def _read(question: str, passage: Passage) -> reader.Reading:
-    return reader.read(encoder(READER).spans, question, passage)
+def _listen(message: str) -> listener.Heard:
+    return listener.listen(encoder(LISTENER).spans, message)
+
+
+def _read(question: str, lines: Sequence[Line]) -> list[reader.Reading]:
+    return reader.read(encoder(READER).spans, question, lines)

@@ -1,7 +1,6 @@
 """A built persona, ready to be asked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -45,7 +44,7 @@ class Persona:
         mode: Mode | None = None,
         as_of: int | str | None = None,
         model: "BaseChatModel | str | Path | None" = None,
-        reader: Reader = "local",
+        reader: Reader | None = None,
         reasoning: Reasoning = "plain",
         decoding: str = "plain",
         on_text: Callable[[str], None] | None = None,
@@ -142,31 +141,29 @@ class Persona:
         mode: Mode | None = None,
         as_of: int | str | None = None,
         model: "BaseChatModel | str | Path | None" = None,
-        reader: Reader = "local",
+        reader: Reader | None = None,
         reasoning: Reasoning = "plain",
         decoding: str = "plain",
     ) -> "Agent":
-        from thinkpersona.agent import model_reader, steering
-        from thinkpersona.agent.finding import Finder
         from thinkpersona.agent.turn import Agent
+        from thinkpersona.methods import pdd, psy_cot
 
         check_options(mode, reader, reasoning)
         models = self._models()
-        chat = models.choose(model)
-        finder = Finder(
-            narrator=self._store.narrator or self.name,
-            search=self._search(as_of),
-            read=models.read,
-            choose=partial(model_reader.read, chat) if reader == "model" else None,
-            entails=models.entails,
-        )
-        steering.of(decoding, chat, finder.search)  # Refused now, not in the middle of a turn.
+        chat, search = models.choose(model), self._search(as_of)
+        steering = pdd.of(decoding, chat, search)  # Refused now, not in the middle of a turn.
+        reflects = [psy_cot.reflect] if reasoning == "psy-cot" else []
         return Agent(
             persona=self.name,
+            narrator=self._store.narrator or self.name,
             mode=mode or self._mode,
             as_of=as_of,
             model=chat,
-            finder=finder,
-            reasoning=reasoning,
+            search=search,
+            listen=models.listen,
+            read=models.read,
+            entails=models.entails,
+            reader=reader,
+            methods=(*reflects, *([steering.steer] if steering else [])),
             decoding=decoding,
         )

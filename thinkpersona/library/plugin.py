@@ -25,7 +25,7 @@ def persona_node(
     model: BaseChatModel | str | Path | None = None,
     mode: Mode | None = None,
     as_of: int | str | None = None,
-    reader: Reader = "local",
+    reader: Reader | None = None,
     reasoning: Reasoning = "plain",
     decoding: str = "plain",
     library: Library | None = None,

@@ -1,21 +1,26 @@
-"""Retrieval: keywords and embeddings over passages and facts, one hop, then a reranker."""
+"""Retrieval: keywords, embeddings and the graph each rank passages, and a reranker reads them."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from thinkpersona.english import kinship, words
-from thinkpersona.graph import person
-from thinkpersona.graph.schema import Entity, Fact, Passage
+from thinkpersona.graph.life import Life, PeriodKind, Person, Statement, Story
+from thinkpersona.graph.schema import Citation, Fact, Passage
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record, Vector
+from thinkpersona.tools import lines
 
 _DEPTH = 40  # of each ranked list
-_CANDIDATES = 24  # that reach the reranker
+_CANDIDATES = 20  # that reach the reranker
 _HOP_FROM = 3  # facts
 _FUSION = 10  # reciprocal rank fusion's constant
-_PRIOR = 12.0  # reranker logits that a fused score of 1 is worth
+# What each of these is worth, in the reranker's logits.
+_FUSED = 5.0
+_NEAR = 1.5
+_TOPICAL = 3.0
 BELIEFS = ("value", "cognition", "decision")
 _MAX_YEARS = 60
 
@@ -25,77 +30,109 @@ class Hit:
     """A passage, with the facts that it states. Replies rest on its words, never on the facts."""
 
     passage: Passage
-    relevance: float  # the reranker's logit
+    relevance: float  # the reranker's log-odds that it answers
     rank: float = 0.0  # that, with what the search itself made of it
     facts: tuple[Fact, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
-    """A lookup also takes the `question` behind it: the reranker reads sentences, not keywords."""
+class Focus:
+    """What the agent knows of a lookup besides its arguments."""
 
+    question: str = ""  # the reranker reads sentences, not keywords
+    topics: Mapping[str, float] = field(default_factory=dict)
+    near: Sequence[Citation] = ()  # what a follow-up follows
+    seen: frozenset[str] = frozenset()  # passages that an earlier look returned
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
     store: Record
     embed: Callable[[str], Vector]
     rerank: Callable[[str, str], float]
     use_graph: bool = True
-    limit: int = 6
+    limit: int = 7
+    focus: Focus = field(default_factory=Focus)
 
-    def recall(self, query: str, question: str = "") -> list[Hit]:
-        return self._best(question or query, self._rankings(query, question))
-
-    def who_is(self, name: str, question: str = "") -> list[Hit]:
-        known = [self._passages(self.store.facts(e.facts)) for e in self.entities(name)]
-        named = self.store.matching("passages", name, _DEPTH)
-        if not known and not named and not question:
-            return []
-        question = question or f"Who is {name}?"
-        return self._best(question, [*known, named, *self._rankings(name, question)])
-
-    def timeline(self, start: int, end: int, question: str = "") -> list[Hit]:
-        """What was dated to those years, in their order. Undated memories are left out."""
-        start, end = sorted((start, end))
-        dated = self.store.facts_between(start, end) if self.use_graph else []
-        years = " ".join(map(str, range(max(start, end - _MAX_YEARS), end + 1)))
-        among = [*self._passages(dated), *self.store.matching("passages", years, _DEPTH)]
-        question = question or f"What happened from {start} to {end}?"
-        rankings = [[key for key in r if key in among] for r in self._rankings(question, "")]
-        hits = self._best(question, [among, *rankings])
-        return sorted(hits, key=lambda hit: _first_year(hit, start, end))
-
-    def beliefs(self, topic: str, question: str = "") -> list[Hit]:
-        held = []
-        if self.use_graph:
-            near = self.store.nearest("facts", self.embed(question or topic), 5 * _DEPTH)
-            held = self._passages(f for f in self.store.facts(near) if f.kind in BELIEFS)
-        return self._best(question or topic, [held, held, *self._rankings(topic, question)])
-
-    def entities(self, text: str) -> list[Entity]:
-        """Those that the text names, or names by their role: "my boss" finds Mr. Haskell."""
-        if not self.use_graph:
-            return []
-        said = set(words.tokens(self.spelling.meant(text))) - words.FUNCTION_WORDS
-        roles = kinship.roles(text)
-        return [
-            entity
-            for entity in self.store.entities()
-            if any(roles & kinship.roles(role) for role in entity.roles)
-            or any(_names(said, name) for name in (entity.name, *entity.aliases))
-        ]
+    @cached_property
+    def life(self) -> Life:
+        return self.store.life() if self.use_graph else Life()
 
     @property
     def spelling(self) -> Spelling:
         return Spelling(self.store.corrections())
 
+    def recall(self, query: str) -> list[Hit]:
+        return self._best(query, [*self._rankings(query), self._topical(self.focus.topics)[:8]])
+
+    def stories(self, topic: str) -> list[Hit]:
+        topics = {**self.focus.topics, topic: max(self.focus.topics.values(), default=1.0)}
+        topical, question = self._topical(topics), self.focus.question or topic
+        aimed = replace(self, focus=replace(self.focus, topics=topics))
+        return aimed._best(question, [topical, topical, *self._rankings(question)], _TOPICAL)
+
+    def who_is(self, name: str) -> list[Hit]:
+        people = self.people(name)
+        ties = self._holding(person.tie for person in people if person.tie)
+        known = [self._holding(person.mentions) for person in people]
+        named = self.store.matching("passages", name, _DEPTH)
+        if not known and not named and not self.focus.question:
+            return []
+        return self._best(f"Who is {name}?", [ties, *known, named, *self._rankings(name)])
+
+    def timeline(self, start: int, end: int) -> list[Hit]:
+        """What was dated to those years, in their order. Undated memories are left out."""
+        start, end = sorted((start, end))
+        years = " ".join(map(str, range(max(start, end - _MAX_YEARS), end + 1)))
+        dated = {said.passage: year for said, year in reversed(self.dated(start, end))}
+        facts = self.store.facts_between(start, end) if self.use_graph else []
+        among = [*dated, *_passages(facts), *self.store.matching("passages", years, _DEPTH)]
+        question = f"What happened from {start} to {end}?"
+        rankings = [[key for key in r if key in among] for r in self._rankings(question)]
+        hits = self._best(question, [among, *rankings], within=set(among))
+        return sorted(hits, key=lambda h: dated.get(h.passage.id) or _first_year(h, start, end))
+
+    def beliefs(self, topic: str) -> list[Hit]:
+        held = []
+        if self.use_graph:
+            near = self.store.nearest("facts", self.embed(self.focus.question or topic), 5 * _DEPTH)
+            held = _passages(f for f in self.store.facts(near) if f.kind in BELIEFS)
+        topical = self._topical({"beliefs": 0.5, **self.focus.topics})
+        return self._best(topic, [held, topical, *self._rankings(topic)], _TOPICAL / 2)
+
+    def life_course(self, kind: PeriodKind) -> list[Hit]:
+        """Where each job, home, school or marriage is told, in the order lived."""
+        keys = self._holding(period.cited for period in self.life.periods if period.kind == kind)
+        return [Hit(passage=p, relevance=0.0) for p in self.store.passages(keys[:_CANDIDATES])]
+
+    def people(self, text: str) -> list[Person]:
+        """Those whom the text names, or else names by their role. "Your son Tom" is one Tom."""
+        said = set(words.tokens(self.spelling.meant(text)))
+        roles = kinship.roles(text)
+        shared = {person.id: _shared(said, person) for person in self.life.people}
+        best = max(shared.values(), default=0)
+        named = [person for person in self.life.people if shared[person.id] == best > 0]
+        among = named or self.life.people
+        return [p for p in among if p.role and kinship.roles(p.role) == roles != set()] or named
+
+    def dated(self, start: int, end: int) -> list[tuple[Statement, int]]:
+        found = [
+            (said, said.when.year)
+            for said in self.life.statements
+            if said.when and said.when.how != "near" and start <= said.when.year <= end
+            if said.voice != "aside"
+        ]
+        return sorted(found, key=lambda each: each[1])
+
     def mentions(self, word: str, limit: int) -> list[Passage]:
         return self.store.passages(self.store.matching("passages", word, limit))
 
-    def _rankings(self, query: str, question: str) -> list[list[str]]:
+    def _rankings(self, query: str) -> list[list[str]]:
         """Lists of passage ids, each with its best first."""
-        asked, spelling = f"{query} {question}", self.spelling
+        question, spelling = self.focus.question, self.spelling
+        asked = f"{query} {question}"
         terms = " ".join([spelling.heard(asked), spelling.meant(asked), *kinship.roles(asked)])
-        vectors = [
-            self.embed(t) for t in dict.fromkeys((question, query)) if t
-        ]
+        vectors = [self.embed(text) for text in dict.fromkeys((question, query)) if text]
         vector = sum(vectors[1:], vectors[0]) if vectors else self.embed("")
         rankings = [
             self.store.matching("passages", terms, _DEPTH),
@@ -106,41 +143,83 @@ class Search:
             facts = self.store.facts(
                 _fused([matching, self.store.nearest("facts", vector, _DEPTH)])
             )
-            rankings += [self._passages(facts), self._hop(terms, facts)]
+            rankings += [_passages(facts), self._hop(asked, facts)]
         return rankings
 
-    def _hop(self, terms: str, facts: Sequence[Fact]) -> list[str]:
-        """From the best facts to their reasons, and from a role to all about those who have it."""
+    def _hop(self, asked: str, facts: Sequence[Fact]) -> list[str]:
+        """From the best facts to their reasons, and from a role to those who have it."""
         best = [fact.id for fact in facts[:_HOP_FROM]]
         reasons = [e for e in self.store.edges(best) if e.kind == "because_of"]
         reached = {end for edge in reasons for end in (edge.fact, edge.other)} - set(best)
-        for entity in self.entities(" ".join(kinship.roles(terms))):
-            reached.update(entity.facts)
-        rank = {fact.id: n for n, fact in enumerate(facts)}
-        ordered = sorted(reached, key=lambda key: (rank.get(key, len(rank)), key))
-        return self._passages(self.store.facts(ordered[:_DEPTH]))
+        about = self._holding(c for person in self.people(asked) for c in person.mentions)
+        return [*_passages(self.store.facts(sorted(reached))), *(about if len(about) < 9 else ())]
 
-    def _best(self, question: str, rankings: Sequence[Sequence[str]]) -> list[Hit]:
-        fused = _fused(rankings)
-        passages = self.store.passages(list(fused)[:_CANDIDATES])
-        asked = self.spelling.heard(question)
-        relevance = {passage.id: self.rerank(asked, passage.window) for passage in passages}
-        rank = {key: logit + _PRIOR * fused[key] for key, logit in relevance.items()}
-        passages.sort(key=lambda passage: -rank[passage.id])
-        facts = self.store.facts_of(p.id for p in passages[: self.limit]) if self.use_graph else []
+    def _topical(self, topics: Mapping[str, float]) -> list[str]:
+        """The best passage or two of each story on these topics."""
+        ranked = sorted(self.life.stories, key=lambda story: -fit(story, topics))
+        found = []
+        for story in (story for story in ranked[:12] if fit(story, topics) > 0.05):
+            told = sorted(self.life.told_in(story), key=lambda said: -aptness(said, topics))
+            found += [said.passage for said in told[:2]]
+        return list(dict.fromkeys(found))
+
+    def _best(
+        self,
+        question: str,
+        rankings: Sequence[Sequence[str]],
+        topical: float = 0.0,
+        within: set[str] | None = None,
+    ) -> list[Hit]:
+        near = self._around(self.focus.near)
+        fused = _fused([*rankings, near])
+        keys = [k for k in fused if k not in self.focus.seen and (within is None or k in within)]
+        asked = self.spelling.heard(self.focus.question or question)
+        hits = []
+        for passage in self.store.passages(keys[:_CANDIDATES]):
+            relevance = self.rerank(asked, lines.text(passage, self.life))
+            stories = filter(None, map(self.life.story_of, passage.sentences))
+            on_topic = max((fit(story, self.focus.topics) for story in stories), default=0.0)
+            bonus = _FUSED * fused[passage.id] + _NEAR * (passage.id in near) + topical * on_topic
+            hits.append(Hit(passage=passage, relevance=relevance, rank=relevance + bonus))
+        hits = sorted(hits, key=lambda hit: -hit.rank)[: self.limit]
+        facts = self.store.facts_of(hit.passage.id for hit in hits) if self.use_graph else []
         return [
-            Hit(
-                passage=passage,
-                relevance=relevance[passage.id],
-                rank=rank[passage.id],
-                facts=tuple(fact for fact in facts if fact.passage == passage.id),
-            )
-            for passage in passages[: self.limit]
+            replace(hit, facts=tuple(fact for fact in facts if fact.passage == hit.passage.id))
+            for hit in hits
         ]
 
-    @staticmethod
-    def _passages(facts: Iterable[Fact]) -> list[str]:
-        return list(dict.fromkeys(fact.passage for fact in facts))
+    def _holding(self, sentences: Iterable[Citation]) -> list[str]:
+        known = filter(None, map(self.life.statement, sentences))
+        return list(dict.fromkeys(said.passage for said in known))
+
+    def _around(self, cited: Sequence[Citation]) -> list[str]:
+        """The passages of what was cited, and of the sentences on either side."""
+        return list(dict.fromkeys(said.passage for c in cited for said in self.life.around(c, 3)))
+
+
+def fit(story: Story, topics: Mapping[str, float]) -> float:
+    """From 0 to 1: how surely the story is on the topics, and worth telling."""
+    return _overlap(story.topics, topics) * (0.6 + 0.4 * story.worth)
+
+
+def aptness(said: Statement, topics: Mapping[str, float]) -> float:
+    return said.salience + _overlap(said.topics, topics)
+
+
+def _overlap(held: Mapping[str, float], wanted: Mapping[str, float]) -> float:
+    total = sum(chance**2 for chance in wanted.values())
+    return sum(held.get(t, 0.0) * chance**2 for t, chance in wanted.items()) / (total or 1.0)
+
+
+def _shared(said: set[str], person: Person) -> int:
+    """How many words of a name were said. A title is in lower case, or ends in a full stop."""
+    parts = (p for name in (person.name, *person.aliases) for p in name.split() if p[-1] != ".")
+    own = {t for p in parts if p[0].isupper() and not kinship.role(p) for t in words.tokens(p)}
+    return len(said & own - words.FUNCTION_WORDS)
+
+
+def _passages(facts: Iterable[Fact]) -> list[str]:
+    return list(dict.fromkeys(fact.passage for fact in facts))
 
 
 def _first_year(hit: Hit, start: int, end: int) -> int:
@@ -148,11 +227,6 @@ def _first_year(hit: Hit, start: int, end: int) -> int:
     years = [fact.year for fact in hit.facts if fact.year]
     years += [int(year) for year in re.findall(r"\b\d{4}\b", hit.passage.window)]
     return min((year for year in years if start <= year <= end), default=end)
-
-
-def _names(said: set[str], name: str) -> bool:
-    parts = [part for part in words.tokens(name) if len(part) > 2 and part not in ("mrs", "miss")]
-    return bool(parts) and (parts[0] in said or parts[-1] in said)
 
 
 def _fused(rankings: Iterable[Sequence[str]]) -> dict[str, float]:

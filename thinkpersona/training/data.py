@@ -22,9 +22,9 @@ class Data(NamedTuple):
     style: str | None  # of our own prompts, if it teaches them
 
 
-def load(paths: Sequence[Path], recipe: Recipe, texts: Path | None = None) -> Data:
+def load(path: Path, recipe: Recipe, texts: Path | None = None, also: Sequence[Path] = ()) -> Data:
     rng = random.Random(recipe.seed)
-    parts = [_read(path, recipe, texts, rng) for path in paths]
+    parts = [_read(each, recipe, texts, rng) for each in (path, *also)]
     train = [example for part in parts for example in part.train]
     validation = [example for part in parts for example in part.validation]
     style = max((part.style for part in parts if part.style), default=None)

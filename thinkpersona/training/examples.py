@@ -8,12 +8,13 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from thinkpersona.agent import prompts, psy_cot, questions, smalltalk
+from thinkpersona.agent import prompts
 from thinkpersona.english import sentences, words
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph_builder import passages
 from thinkpersona.graph_builder import prompts as extraction
+from thinkpersona.methods import psy_cot
 from thinkpersona.training.labelled import Interview, Qra, touches
 from thinkpersona.training.rows import Row
 
@@ -34,9 +35,7 @@ def from_interview(interview: Interview, rng: random.Random) -> Iterator[Example
     yield from _extractions(interview)
     for row in interview.qra:
         yield _plan(interview, row, rng)
-        if row.verdict == "chat":
-            yield from _chat(interview, row)
-        elif row.verdict != "unknown":
+        if row.verdict not in ("chat", "unknown"):
             yield from _speech(interview, row, rng)
 
 
@@ -108,20 +107,13 @@ def _extractions(interview: Interview) -> Iterator[Example]:
 
 def _plan(interview: Interview, row: Qra, rng: random.Random) -> Example:
     earlier = row.earlier
-    if earlier is None and questions.may_follow_up(row.question) and rng.random() < 0.7:
+    if earlier is None and len(row.question.split()) < 7 and rng.random() < 0.7:
         # In a real chat there is nearly always an earlier exchange, mostly beside the point.
         other = rng.choice(interview.qra)
         earlier = prompts.Exchange(other.question, other.answer)
     rare = row.earlier or row.tool in ("timeline", prompts.NO_LOOKUP)
     reply = prompts.write_plan(row.tool, row.argument)
     return Example("rare_plans" if rare else "plans", prompts.plan(row.question, earlier), reply)
-
-
-def _chat(interview: Interview, row: Qra) -> Iterator[Example]:
-    kept = [s for s in sentences.texts(row.answer) if smalltalk.is_courtesy(s)]
-    if kept and "simulation" not in row.answer:
-        prompt = prompts.speak(interview.source.narrator, "chat", row.question, [])
-        yield Example("chat", prompt, prompts.write_speech(row.reasoning, " ".join(kept)))
 
 
 def _speech(interview: Interview, row: Qra, rng: random.Random) -> Iterator[Example]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from thinkpersona.agent import questions
-from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.prompts import Exchange, with_borrowed
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation, Claim, Passage, Source, Span
@@ -38,7 +37,7 @@ class Qra(BaseModel):
 
     @property
     def standalone(self) -> str:
-        return questions.standalone(self.question, self.argument, self.earlier)
+        return with_borrowed(self.question, self.argument, self.earlier)
 
 
 class _Labels(BaseModel):

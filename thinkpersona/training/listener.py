@@ -56,11 +56,11 @@ class Row(NamedTuple):
 
 
 def train(
-    data: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
 ) -> dict[str, Any]:
     rng = random.Random(recipe.seed)
-    said = [_invented(m) for folder in data for m in forms.rows(_Message, folder / "messages.jsonl")]
-    said += [turn for life in lives.gathered(data, texts) for turn in _turns(life.labels)]
+    said = [_invented(m) for m in forms.rows(_Message, data / "messages.jsonl")]
+    said += [turn for life in lives.either(data, texts) for turn in _turns(life.labels)]
     rng.shuffle(said)
     held, said = said[: recipe.validation_examples], said[recipe.validation_examples :]
     # Each pass gets its own typos, and acts with few examples come up more often.
@@ -118,7 +118,9 @@ def _joined(said: Sequence[_Said], rng: random.Random) -> Iterator[_Said]:
         for first, second in (asking, (rng.choice(brief), rng.choice(others)))[: rng.randint(1, 2)]:
             glue = " " if not first.text[-1].isalnum() else rng.choice((". ", ", ", " "))
             at = len(first.text + glue)
-            moved = [a._replace(span=Span(a.span.start + at, a.span.end + at)) for a in second.asked]
+            moved = [
+                a._replace(span=Span(a.span.start + at, a.span.end + at)) for a in second.asked
+            ]
             yield _Said(first.text + glue + second.text, second.act, [*first.asked, *moved])
 
 

@@ -4,7 +4,6 @@ The labels hold spans, not the interview. Its text lies beside them, or in a fol
 """
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -95,17 +94,11 @@ def load(folder: Path, texts: Path | None) -> list[LabelledLife]:
     return [_life(path, texts) for path in paths]
 
 
-def gathered(folders: Sequence[Path], texts: Path | None) -> list[LabelledLife]:
-    """Each folder holds labelled lives, or labelled interviews, whose questions become turns."""
-    return [
-        life
-        for folder in folders
-        for life in (
-            load(folder, texts)
-            if (folder / "lives").is_dir()
-            else map(_from_interview, labelled.load(folder))
-        )
-    ]
+def either(folder: Path, texts: Path | None) -> list[LabelledLife]:
+    """Of a folder of labelled lives, or of labelled interviews, whose questions become turns."""
+    if (folder / "lives").is_dir():
+        return load(folder, texts)
+    return list(map(_from_interview, labelled.load(folder)))
 
 
 def _from_interview(interview: labelled.Interview) -> LabelledLife:

@@ -35,17 +35,16 @@ class Row(NamedTuple):
 
 
 def train(
-    data: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
 ) -> dict[str, Any]:
-    labelled, rng = lives.gathered(data, texts), random.Random(recipe.seed)
+    labelled, rng = lives.either(data, texts), random.Random(recipe.seed)
     tokenizer = encoders.tokenizer(recipe, reader.MAX_TOKENS)
     held = min(recipe.validation_narrators, len(labelled) - 1)
-    report(f"Searching {len(labelled)} interviews for distractors")
     validation, training = (
         [
             _row(tokenizer, each, passages)
             for life in part
-            for each in searches.searched(life, rng)
+            for each in searches.resembling(life, rng)
             for passages in _shown(each, recipe, rng)
         ]
         for part in (labelled[:held], labelled[held:])
@@ -71,7 +70,7 @@ def _shown(each: Searched, recipe: Recipe, rng: random.Random) -> Iterator[list[
     name = "story" if turn.kind == "story" and turn.verdict == "stated" else turn.verdict
     for again in range(int(recipe.mix.get(name, 1.0) + rng.random())):
         evidence = each.evidence[:2]
-        room = rng.choice((2, 2, 3)) - len(evidence)
+        room = rng.choice((2, 2, 2, 3)) - len(evidence)
         if passages := [*evidence, *each.others[2 * again :][: max(room, 0)]]:
             yield passages
     if turn.verdict == "stated" and each.others and rng.random() < recipe.mix.get("missed", 0.0):
@@ -89,7 +88,9 @@ def _row(tokenizer: Tokenizer, each: Searched, passages: list[Passage]) -> Row:
             sentences.append((tokens, touches(sentence, [*turn.evidence, *turn.also])))
             found += tokens * sentences[-1][1]
             if turn.key and touches(sentence, [turn.key]):
-                key = sentence.quote[turn.key.start - sentence.start : turn.key.end - sentence.start]
+                key = sentence.quote[
+                    turn.key.start - sentence.start : turn.key.end - sentence.start
+                ]
                 at = shown.context.find(key, *span)
                 keyed = reader.tokens_of(encoding, Span(at, at + len(key))) if at >= 0 else tokens
     answer = (keyed or found) if turn.verdict == "stated" else []

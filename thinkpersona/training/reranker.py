@@ -29,9 +29,9 @@ class Row(NamedTuple):
 
 
 def train(
-    data: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
 ) -> dict[str, Any]:
-    labelled, rng = lives.gathered(data, texts), random.Random(recipe.seed)
+    labelled, rng = lives.either(data, texts), random.Random(recipe.seed)
     tokenizer = encoders.tokenizer(recipe, _MAX_TOKENS)
     held = min(recipe.validation_narrators, len(labelled) - 1)
     report(f"Searching {len(labelled)} interviews for distractors")

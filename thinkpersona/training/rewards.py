@@ -6,14 +6,15 @@ from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.agent import instructions, prompts, psy_cot
-from thinkpersona.agent.check import Check
-from thinkpersona.agent.finding import Finding
-from thinkpersona.agent.utterance import CUT, Utterance
+from thinkpersona.agent import instructions, prompts
+from thinkpersona.agent.check.gate import Check
+from thinkpersona.agent.speak.utterance import CUT, Utterance
+from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import choices
 from thinkpersona.gguf.template import Message
+from thinkpersona.methods import psy_cot
 from thinkpersona.system import forms
 from thinkpersona.training import labelled, rows
 
@@ -43,7 +44,8 @@ class Form:
     def prompt(self, asked: Question) -> list[Message]:
         found = asked.finding
         if not self.compact:
-            return instructions.speak(asked.narrator, asked.text, found, ())
+            record = prompts.evidence_lines(asked.narrator, found.evidence)
+            return instructions.speak(asked.narrator, found.verdict, asked.text, record)
         prompt = prompts.speak(asked.narrator, found.verdict, asked.text, found.evidence, found.key)
         return psy_cot.marked(prompt) if self.reflects else prompt
 

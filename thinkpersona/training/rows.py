@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from thinkpersona.agent import psy_cot
-from thinkpersona.agent.psy_cot import Steps
 from thinkpersona.agent.verdicts import Verdict
 from thinkpersona.english import sentences, words
 from thinkpersona.graph.schema import Citation
+from thinkpersona.methods import psy_cot
+from thinkpersona.methods.psy_cot import Steps
 
 Kind = Literal["open", "follow-up", "unanswerable", "false-premise"]
 _EVIDENCE = 3

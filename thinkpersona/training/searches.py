@@ -3,8 +3,10 @@
 Those that don't answer are the hard negatives: the right topic, or the right deed by another.
 """
 
+import math
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -14,13 +16,14 @@ from thinkpersona.english import narration, words
 from thinkpersona.graph.life import SOMEBODY, Life, Person, Statement
 from thinkpersona.graph.schema import Passage, Span
 from thinkpersona.graph.sqlite import SqliteStore
-from thinkpersona.graph.store import Shard
+from thinkpersona.graph.store import Shard, State
 from thinkpersona.library import models
 from thinkpersona.tools.search import Search
 from thinkpersona.training.labelled import touches
 from thinkpersona.training.lives import LabelledLife, TurnLabel
 
 _DEPTH = 16
+_PENDING: State = "pending"
 _NAMED = 0.6  # The graph doesn't always know who "he" is, so training mustn't either.
 
 
@@ -32,22 +35,57 @@ class Searched(NamedTuple):
 
 
 def searched(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]:
+    """By the fused ranking, which finds them at a fraction of the reranker's cost."""
     local, life = models.local(), understood(labelled, rng)
-    with tempfile.TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch, "a"))) as store:
-        indexed = [(p, local.embed(p.window), "pending") for p in labelled.passages]
-        store.put(Shard(labelled.source, indexed), local.embedder)  # type: ignore[arg-type]
-        # The fused ranking finds them at a fraction of the reranker's cost.
+    indexed = [(p, local.embed(p.window), _PENDING) for p in labelled.passages]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(SqliteStore(Path(scratch, "a"))) as store,
+    ):
+        store.put(Shard(labelled.source, indexed), local.embedder)
         search = Search(
             store=store, embed=local.embed, rerank=lambda *_: 0.0, use_graph=False, limit=_DEPTH
         )
         for turn in labelled.labels.turns:
-            held = [p for p in labelled.passages if _held(p, turn.evidence)]
-            held.sort(key=lambda p: (-_held(p, [turn.key] if turn.key else []), -_held(p, turn.evidence)))
-            fitting = [*turn.evidence, *turn.also]
-            found = (hit.passage for hit in search.recall(turn.question))
-            others = [p for p in found if not _held(p, fitting) and not _leads(p, fitting)]
-            if held or turn.verdict == "unknown":
-                yield Searched(turn, life, held, others)
+            found = [hit.passage for hit in search.recall(turn.question)]
+            yield from _sorted_out(turn, life, labelled.passages, found)
+
+
+def resembling(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]:
+    """By rare words in common and by the labelled topics, which takes no model."""
+    life, passages = understood(labelled, rng), labelled.passages
+    said = [words.content(passage.window) for passage in passages]
+    counts = Counter(word for each in said for word in each)
+    topics = [
+        {
+            t
+            for story in labelled.labels.stories
+            if story.span.overlaps(p.span)
+            for t in story.topics
+        }
+        for p in passages
+    ]
+    for turn in labelled.labels.turns:
+        asked = words.content(turn.question)
+        likeness = {
+            passage: sum(math.log(len(said) / counts[word]) for word in asked & its_words)
+            + 2.5 * len(its_topics.intersection(turn.topics))
+            + rng.random()
+            for passage, its_words, its_topics in zip(passages, said, topics, strict=True)
+        }
+        found = sorted(passages, key=lambda passage: -likeness[passage])[:_DEPTH]
+        yield from _sorted_out(turn, life, passages, found)
+
+
+def _sorted_out(
+    turn: TurnLabel, life: Life, passages: Sequence[Passage], found: Sequence[Passage]
+) -> Iterator[Searched]:
+    held = [passage for passage in passages if _held(passage, turn.evidence)]
+    held.sort(key=lambda p: (-_held(p, [turn.key] if turn.key else []), -_held(p, turn.evidence)))
+    fitting = [*turn.evidence, *turn.also]
+    others = [p for p in found if not _held(p, fitting) and not _leads(p, fitting)]
+    if held or turn.verdict == "unknown":
+        yield Searched(turn, life, held, others)
 
 
 def understood(labelled: LabelledLife, rng: random.Random) -> Life:

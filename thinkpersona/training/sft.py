@@ -21,9 +21,14 @@ class Tokens(NamedTuple):
 
 
 def train(
-    paths: Sequence[Path], recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    path: Path,
+    recipe: Recipe,
+    out: Path,
+    report: loop.Report,
+    texts: Path | None = None,
+    also: Sequence[Path] = (),
 ) -> dict[str, Any]:
-    given = data.load(paths, recipe, texts)
+    given = data.load(path, recipe, texts, also)
     return tune(given.train, given.validation, recipe, out, report, given.style)
 
 

@@ -1,0 +1,1 @@
+"""Understanding a message: what the visitor is doing, and the questions in it."""

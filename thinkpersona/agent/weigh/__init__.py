@@ -1,0 +1,1 @@
+"""Weighing what was found: answered, in part, a false premise, or never recorded."""

@@ -84,6 +84,12 @@ def verdict(reply: "Reply") -> None:
         out(f"  [{label}]")
 
 
+def suggestions(reply: "Reply") -> None:
+    """Only where the reply gave nothing to go on from."""
+    if reply.suggestions and not reply.citations and reply.verdict != "improvised":
+        out(f"  [you might ask: {' | '.join(reply.suggestions)}]")
+
+
 def sources(citations: "Sequence[Citation]") -> None:
     for citation in citations:
         time = f", at {citation.time}" if citation.time else ""

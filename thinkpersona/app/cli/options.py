@@ -35,7 +35,8 @@ AsOf = Annotated[
     str | None, typer.Option(help="Know nothing after a year, 'age 12' or 'chapter 3'.")
 ]
 ReaderOption = Annotated[
-    Reader, typer.Option(help="Who finds the answer: our local reader, or a strong --model.")
+    Reader | None,
+    typer.Option(help="Who finds the answer. By default our reader for quick, else the model."),
 ]
 Speaker = Annotated[
     str | None, typer.Option(help="The narrator, if a file doesn't say: NAME, or LABEL=NAME.")

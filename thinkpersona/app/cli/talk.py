@@ -38,7 +38,7 @@ def ask(
     mode: ModeOption = None,
     as_of: AsOf = None,
     model: Model = None,
-    reader: ReaderOption = "local",
+    reader: ReaderOption = None,
     reasoning: ReasoningOption = "plain",
     decoding: Decoding = "plain",
     gpu_layers: GpuLayers = None,
@@ -70,7 +70,7 @@ def chat(
     mode: ModeOption = None,
     as_of: AsOf = None,
     model: Model = None,
-    reader: ReaderOption = "local",
+    reader: ReaderOption = None,
     reasoning: ReasoningOption = "plain",
     decoding: Decoding = "plain",
     gpu_layers: GpuLayers = None,
@@ -107,6 +107,7 @@ def chat(
                 continue
             console.out()
             console.verdict(reply)
+            console.suggestions(reply)
             history.append(reply)
 
 

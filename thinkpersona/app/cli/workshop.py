@@ -25,6 +25,7 @@ Base = Annotated[
 Steps = Annotated[int | None, typer.Option(min=1, help="Steps, in place of the recipe's epochs.")]
 RecipeName = Annotated[str, typer.Option(help="Settings: a TOML file, or the name of one of ours.")]
 Thinks = Annotated[Reasoning | None, typer.Option(help="psy-cot also teaches its three steps.")]
+Texts = Annotated[Path | None, typer.Option(help="The folder of the labelled lives' texts.")]
 RunSeed = Annotated[int | None, typer.Option(min=0, help="In place of the recipe's.")]
 
 
@@ -83,18 +84,19 @@ def qra(
 
 @train.command()
 def sft(
-    data: Annotated[Path, typer.Argument(help="QRA rows, labelled interviews, or chat JSONL.")],
+    data: Annotated[Path, typer.Argument(help="QRA rows, labelled data, or chat JSONL.")],
     out: Out,
     base: Base = None,
     steps: Steps = None,
     recipe: RecipeName = "voice",
     reasoning: Thinks = None,
     seed: RunSeed = None,
+    texts: Texts = None,
+    also: Annotated[list[Path] | None, typer.Option(help="More data to mix in.")] = None,
 ) -> None:
-    """Tune a chat model to plan, extract facts, reason and speak."""
-    _train(
-        "sft", data, out, _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
-    )
+    """Tune a chat model to follow up, extract facts, reason and speak."""
+    chosen = _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
+    _train("sft", data, out, chosen, texts=texts, also=also or ())
 
 
 @train.command()
@@ -132,17 +134,24 @@ def rapo(
     _train("rapo", data, out, chosen, judge=judge)
 
 
-@train.command()
-def reader(
-    data: Annotated[Path, typer.Argument(help="A folder of labelled interviews.")],
-    out: Out,
-    base: Base = None,
-    steps: Steps = None,
-    recipe: RecipeName = "reader",
-    seed: RunSeed = None,
-) -> None:
-    """Tune the reader, which finds an answer in a passage or declines."""
-    _train("reader", data, out, _recipe(recipe, base=base, steps=steps, seed=seed))
+def _encoder_command(name: str, does: str) -> None:
+    def command(
+        data: Annotated[Path, typer.Argument(help="A folder of labelled lives or interviews.")],
+        out: Out,
+        texts: Texts = None,
+        base: Base = None,
+        steps: Steps = None,
+        recipe: RecipeName = name,
+        seed: RunSeed = None,
+    ) -> None:
+        _train(name, data, out, _recipe(recipe, base=base, steps=steps, seed=seed), texts=texts)
+
+    train.command(name, help=f"Tune the {name}, which {does}.")(command)
+
+
+_encoder_command("listener", "tells what a visitor is doing")
+_encoder_command("reranker", "orders the passages that a search found")
+_encoder_command("reader", "finds an answer among passages, or declines")
 
 
 @train.command()

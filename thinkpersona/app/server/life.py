@@ -1,6 +1,5 @@
 """A persona's graph for the page: its facts and people, their quotes, and corrections."""
 
-import re
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -9,11 +8,9 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from thinkpersona.agent import questions
+from thinkpersona.agent.speak.offers import offers
 from thinkpersona.app.server.desk import AtDesk
-from thinkpersona.english import words
 from thinkpersona.graph.schema import Span
-from thinkpersona.graph.store import Record
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.graph_builder.forgetting import source_named
 from thinkpersona.tools.shown import shown
@@ -21,8 +18,6 @@ from thinkpersona.tools.shown import shown
 router = APIRouter(prefix="/api/personas/{name}")
 
 _AROUND = 4000  # characters of the transcript on each side of a quote
-_SUGGESTIONS = 4
-_STANDS_ALONE = re.compile(r"(?:Wh|How)[^.?]{0,30}\byour?\b[^.?]{0,40}\?")
 
 
 class _Correction(BaseModel):
@@ -41,7 +36,7 @@ def about(name: str, desk: AtDesk, as_of: str = "") -> dict[str, Any]:
         "narrator": persona.narrator,
         "label": persona._store.narrator,
         "mode": persona._mode,
-        "suggestions": _suggestions(persona._record(as_of or None)),
+        "suggestions": [offer.question for offer in offers(persona._record(as_of or None).life())],
     }
 
 
@@ -104,21 +99,3 @@ def correct(name: str, change: _Correction, desk: AtDesk) -> None:
             editor.merge(change.old, change.new)
         case "split":
             editor.split(change.old, change.new, change.facts)
-
-
-def _suggestions(record: Record) -> list[str]:
-    """One of each sort that the graph can answer, then the interviewer's own questions."""
-    facts = record.facts()
-    born = any(fact.head == "I" and "born" in fact.relation for fact in facts)
-    people = [entity for entity in record.entities() if entity.kind == "person" and entity.roles]
-    people.sort(key=lambda person: -len(person.facts))
-    years = [fact.year for fact in facts if fact.year and "born" not in fact.relation]
-    asked = (words.spoken(p.asked.quote) for p in record.passages() if p.asked)
-    whole = (q for q in asked if _STANDS_ALONE.fullmatch(q) and not questions.may_follow_up(q))
-    found = [
-        *["Where were you born?"] * born,
-        *(f"Who was {person.name}?" for person in people[:1]),
-        *(f"What happened in {year}?" for year in sorted(years, key=years.count)[-1:]),
-        *whole,
-    ]
-    return list(dict.fromkeys(found))[:_SUGGESTIONS]

@@ -1,15 +1,15 @@
 """PDD in a turn: the narrator's attributes come from the graph, and join the prompt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from langchain_core.language_models import BaseChatModel
 
+from thinkpersona.agent.voice import Speech, Voice
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import pdd
 from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph import person
 from thinkpersona.tools.search import Search
 
 _TRAITS = ("attribute", "value", "cognition")
@@ -21,9 +21,22 @@ class Steering:
     settings: pdd.Settings
     search: Search
 
+    def steer(self, voice: Voice, speech: Speech) -> Speech:
+        """The method as the machine takes it."""
+        attributes = self.attributes(speech.question)
+        more = {"pdd": self.settings, "ablated": ablated(speech.prompt, attributes)}
+        return replace(
+            speech,
+            prompt=described(speech.prompt, attributes),
+            arguments=speech.arguments | more,
+            on_chunk=lambda chunk: voice.trace.weighed(
+                attributes, chunk.response_metadata.get("importance", [])
+            ),
+        )
+
     def attributes(self, question: str) -> list[str]:
         """The narrator's own traits first, each group by nearness to the question."""
-        store, vector = self.search.store, self.search.embed(person.first_person(question))
+        store, vector = self.search.store, self.search.embed(question)
         facts = store.facts(store.nearest("facts", vector, _DEPTH))
         facts.sort(key=lambda fact: fact.head != "I" or fact.kind not in _TRAITS)
         return list(dict.fromkeys(f"{f.sentence}." for f in facts))[: self.settings.attributes]

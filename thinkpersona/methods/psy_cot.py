@@ -6,10 +6,13 @@ has to keep to a format, and none can run on into what is spoken.
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 
+from thinkpersona.agent import prompts
+from thinkpersona.agent.voice import Speech, Voice
 from thinkpersona.english import sentences, words
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
@@ -33,6 +36,25 @@ class Steps(NamedTuple):
         """Whether a spoken sentence is one of the steps, or is labelled as one."""
         thought = [words.tokens(s) for step in self for s in sentences.texts(step)]
         return bool(_LABEL.match(sentence)) or words.tokens(sentence) in thought
+
+
+def reflect(voice: Voice, speech: Speech) -> Speech:
+    """The method as the machine takes it: think first, and then speak with what was thought."""
+    found, question = speech.finding, speech.question
+    with voice.trace.timed("reflect"):
+        if voice.prompted or found.verdict == "improvised":
+            steps = instructed(voice.model, voice.narrator, speech.lines, prompts.clip(question))
+            speech = replace(speech, prompt=noted(speech.prompt, steps))
+        else:
+            prompt = prompts.speak(
+                voice.narrator, found.verdict, question, found.evidence, found.key
+            )
+            steps = compact(voice.model, prompt)
+            speech = replace(
+                speech, prompt=marked(prompt), prefill=write(steps), reasons=False, arguments={}
+            )
+    voice.trace.reflected(steps._asdict())
+    return replace(speech, is_private=steps.hold)
 
 
 def marked(prompt: Sequence[Message]) -> list[Message]:

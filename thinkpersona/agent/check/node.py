@@ -1,0 +1,150 @@
+"""The `check` node: a draft becomes released text. What fails gives way to the narrator's words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from langgraph.runtime import Runtime
+
+from thinkpersona.agent.check.gate import Check, is_hedged
+from thinkpersona.agent.speak import lines
+from thinkpersona.agent.state import Context, State, Update
+from thinkpersona.agent.weigh.finding import Remark
+from thinkpersona.english import words
+from thinkpersona.graph.schema import Citation
+from thinkpersona.tools.lines import called, statement
+
+_DRAFTS = 2
+_MAX_IMPROVISED = 90  # words
+_TOLD = 0.5  # of a sentence's words, which make it told
+_REPEATS = 0.8
+
+
+def check(state: State, runtime: Runtime[Context]) -> Update:
+    run, finding, draft = runtime.context, state.finding, state.draft
+    assert draft is not None
+    gate = Check(
+        narrator=run.narrator,
+        question=state.part.question.text,
+        finding=finding,
+        entails=run.entails,
+        life=run.search.life,
+        corrections=run.search.store.corrections(),
+    )
+    telling = _Telling(run, gate)
+    with run.trace.timed("speak"):
+        for sentence in map(words.one_line, draft.sentences):
+            if draft.speech.is_private(sentence):
+                run.trace.checks.append({"sentence": sentence, "fault": "a step of the reasoning"})
+            elif not telling.offer(sentence):
+                break
+        # A tuned voice would only write the same draft again.
+        failed = finding.evidence and not telling.said and run.trace.checks
+        if failed and run.voice.prompted and state.drafts < _DRAFTS:
+            return {}
+        telling.finish()
+    if not telling.said:
+        return {"draft": None, "finding": replace(finding, verdict="unknown")}
+    verdicts = [*state.verdicts, finding.verdict]
+    return {"draft": None, "verdicts": verdicts, "citations": state.citations + telling.cited}
+
+
+@dataclass
+class _Telling:
+    """Keeps the evidence's order, and fills in what of its core the draft left out or garbled."""
+
+    run: Context
+    gate: Check
+    said: list[str] = field(default_factory=list)
+    cited: list[Citation] = field(default_factory=list)
+    retold: bool = False  # whether any sentence of the model's was released
+    quoted: bool = False  # whether any of the narrator's stood in
+
+    def offer(self, sentence: str) -> bool:
+        """Release the sentence if it passes. False once the reply has nothing left to tell."""
+        finding = self.gate.finding
+        if self.said and words.coverage(sentence, " ".join(self.said)) > _REPEATS:
+            return bool(self._untold(finding.core))
+        ruling = self.gate.rule(sentence)
+        self.run.trace.checks.append({"sentence": sentence, "fault": ruling.fault or None})
+        if ruling.text:
+            self._open(ruling.text)
+            first = min(map(finding.evidence.index, ruling.evidence), default=0)
+            self._quote([c for c in finding.evidence[:first] if c in finding.core])
+            self._release(ruling.text, ruling.evidence)
+            self.retold = True
+        if finding.verdict == "improvised":
+            return len(" ".join(self.said).split()) < _MAX_IMPROVISED
+        return finding.verdict == "inferred" or bool(self._untold(finding.evidence))
+
+    def finish(self) -> None:
+        finding = self.gate.finding
+        if finding.verdict != "improvised":
+            self._open("")
+            self._quote(finding.core if self.retold else finding.evidence)
+        for remark in finding.closing:
+            self._remark(remark)
+        if self.quoted:
+            self.run.trace.quoted = "in part" if self.retold else "wholly"
+        # A citation makes sense alone: with the question that it answers, and who its "he" is.
+        life, evidence = self.gate.life, finding.evidence
+        for at, cited in enumerate(evidence):
+            leaning = [statement(c, life).antecedent for c in self.cited]
+            asked = cited.speaker != self.gate.narrator and set(evidence[at + 1 : at + 2])
+            if cited in leaning or (asked and asked <= set(self.cited)):
+                self.cited.append(cited)
+
+    def _untold(self, among: Sequence[Citation]) -> list[Citation]:
+        spoken, key = " ".join(self.said), self.gate.finding.key
+
+        def is_told(cited: Citation) -> bool:
+            text = self.gate.told(cited)
+            lost = key and words.coverage(key, text) == 1 and words.coverage(key, spoken) < 0.7
+            return (
+                cited in self.cited
+                and not lost
+                and words.coverage(text, spoken) >= (0.2 if key else _TOLD)
+            )
+
+        return [c for c in among if c.speaker == self.gate.narrator and not is_told(c)]
+
+    def _open(self, first: str) -> None:
+        if not self.said:
+            if self.gate.finding.verdict == "inferred" and not is_hedged(first):
+                self._release(lines.HEDGE, ())
+            for remark in self.gate.finding.opening:
+                self._remark(remark)
+
+    def _quote(self, among: Sequence[Citation]) -> None:
+        for cited in self._untold(among):
+            if cited not in self.cited or not self.retold or self.gate.finding.key:
+                self.quoted = True
+                self._remark(Remark(self._own_words(cited), (cited,)))
+
+    def _remark(self, remark: Remark) -> None:
+        edit = self.gate.overruled(remark.text)
+        text = lines.amended(edit.new) if edit else remark.text
+        if text not in self.said:
+            self._release(text, remark.grounds)
+
+    def _release(self, text: str, evidence: Iterable[Citation]) -> None:
+        self.run.say(text)
+        self.said.append(text)
+        self.cited.extend(evidence)
+
+    def _own_words(self, cited: Citation) -> str:
+        """Framed where they wouldn't stand as the narrator's own speech."""
+        evidence, life = self.gate.finding.evidence, self.gate.life
+        said, at = statement(cited, life), evidence.index(cited)
+        text, before = said.told, evidence[at - 1] if at else cited
+        if text.count('"') % 2 or text.count("“") != text.count("”"):
+            bare = text.strip('"“”')
+            closed = bare + ("”" if "“" in bare else '"' if '"' in bare else "")
+            text = f"“{bare}”" if said.voice == "reported" and closed == bare else closed
+        elif said.voice == "reported" and not set(text) & set('"“'):
+            text = f"“{text}”"
+        if said.voice == "reported" and text[0] in '"“' and before not in self.cited:
+            speaker = life.person(said.about)
+            return f"As {called(speaker) if speaker else 'somebody'} put it, {text}"
+        if before.speaker != cited.speaker and len(words.content(text)) < 2:
+            return f"I was asked, “{words.spoken(before.quote)}” and I said, “{text}”"
+        return text

@@ -1,0 +1,1 @@
+"""Choosing the lookups for a question, and making them."""

@@ -1,0 +1,1 @@
+"""Speaking: a draft from the evidence, or a line that claims nothing."""

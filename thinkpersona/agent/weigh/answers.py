@@ -1,0 +1,125 @@
+"""A pointed question: the sentence that answers it, or that shows its premise to be false."""
+
+from collections.abc import Callable
+
+from thinkpersona.agent.weigh import exact, excerpts
+from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
+from thinkpersona.agent.weigh.reader import Reading
+from thinkpersona.english import words
+from thinkpersona.graph.schema import Citation
+from thinkpersona.tools import lines
+
+# A reading's score is its log-odds, plus a share of its passage's rank (see docs/quality.md).
+_RANK_WEIGHT = 0.5
+THRESHOLD = 0.3
+_REFUTES = 0.0
+_OWN = 0.8  # how sure the listener must be that a question is about the narrator's own deed
+_NEEDED = -0.3
+_ANSWER_WORDS = 55
+
+
+def score(reading: Reading, found: Evidence) -> float:
+    return reading.answers + _RANK_WEIGHT * found.hit(reading.sentence).rank
+
+
+def best(found: Evidence, threshold: float = THRESHOLD) -> Reading | None:
+    """The best answer that is about the same people and things as the question."""
+    ranked = sorted(found.readings, key=lambda reading: -score(reading, found))
+    for reading in (each for each in ranked[:3] if score(each, found) >= threshold):
+        sentence = reading.sentence
+        stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
+        if not stray and found.said(sentence).voice != "aside":
+            return reading
+    return None
+
+
+def answer(found: Evidence) -> Finding | None:
+    reading, doubt = best(found), refutation(found)
+    if doubt and (not reading or doubt.refutes > reading.answers):
+        return corrected(doubt, found)
+    if reading is None:
+        return None
+    if is_anothers(reading.sentence, found):
+        return corrected(reading, found)
+    return stated(reading, found)
+
+
+def stated(reading: Reading, found: Evidence) -> Finding:
+    """With the sentences around it, or from other passages, that the reader would tell too."""
+    chosen = [reading.sentence]
+    before, after = excerpts.neighbours(reading.sentence, found)
+    beside = {*before[-2:], *after[:2]}
+
+    def need(other: Reading) -> float:
+        rival = score(other, found) - score(reading, found) + 1.5
+        return max(other.needed + (0.7 if other.sentence in beside else -1.0), rival)
+
+    for other in sorted(found.readings, key=need, reverse=True)[:4]:
+        fits = excerpts.size(excerpts.whole([*chosen, other.sentence], found), found)
+        alike = found.said(other.sentence).voice in ("own", "written") or other.sentence in beside
+        if need(other) > _NEEDED and fits <= _ANSWER_WORDS and alike and len(set(chosen)) < 3:
+            chosen += [] if exact.is_of_another(other.sentence, found) else [other.sentence]
+    evidence = excerpts.whole(chosen, found)
+    return Finding(
+        verdict="stated",
+        evidence=evidence,
+        core=excerpts.ordered(chosen),
+        key=reading.key,
+        score=score(reading, found),
+    )
+
+
+def refutation(found: Evidence) -> Reading | None:
+    def doubt(reading: Reading) -> float:
+        return reading.refutes + _RANK_WEIGHT * min(found.hit(reading.sentence).rank - 1, 1)
+
+    reading = max(found.readings, key=doubt, default=None)
+    return reading if reading and doubt(reading) >= _REFUTES else None
+
+
+def corrected(reading: Reading, found: Evidence) -> Finding | None:
+    """Only for a real contradiction: another's deed, a plain "no", or another name or number."""
+    sentence = reading.sentence
+    said, evidence = found.said(sentence), excerpts.whole([sentence], found)
+    opening: tuple[Remark, ...] = ()
+    if is_anothers(sentence, found):
+        person = found.life.person(said.about)
+        if person is None or exact.stray_names(sentence, found):
+            return None
+        whose = "comes from" if said.voice == "reported" else "is about"
+        opening = (Remark(f"What I recorded {whose} {lines.called(person)}, not me."),)
+    elif not _conflicts(sentence, evidence, found):
+        agrees = words.numbers(found.question.text) and not exact.stray_numbers(sentence, found)
+        return stated(reading, found) if agrees else None
+    return Finding(
+        verdict="corrected",
+        evidence=evidence,
+        core=evidence,
+        opening=opening,
+        score=reading.refutes,
+    )
+
+
+def is_anothers(sentence: Citation, found: Evidence) -> bool:
+    """Whether the narrator's own deed was asked about, and the sentence has only another's."""
+    said, asked = found.said(sentence), found.question
+    if asked.own < _OWN or found.life.person(said.about) in found.search.people(asked.text):
+        return False
+    mine = {"i", "me", "we", "us"}.intersection(words.tokens(said.told))
+    return said.voice == "reported" or (bool(said.about) and not mine)
+
+
+def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Evidence) -> bool:
+    said, asked = found.said(sentence), found.question.text
+    text = " ".join(found.said(each).told for each in evidence)
+    if words.negated(said.told) or said.voice == "wish":
+        return not words.negated(asked)
+
+    def differ(parts: Callable[[str], set[str]], stray: set[str]) -> bool:
+        return bool(stray and parts(text) - parts(asked))
+
+    names = words.names(asked) - set(words.tokens(f"{text} {found.narrator}"))
+    numbers = exact.stray_numbers(sentence, found)
+    return (
+        differ(words.names, names) or differ(words.numbers, numbers) or bool(numbers and said.when)
+    )

@@ -1,0 +1,45 @@
+"""Exact checks of names, people and numbers. A reader overlooks a single word that differs."""
+
+from thinkpersona.agent.weigh.finding import Evidence
+from thinkpersona.english import kinship, words
+from thinkpersona.graph.schema import Citation
+
+_RARE = 3  # passages; a name in more of them may go without saying
+_NEAR = 900  # characters
+
+
+def stray_names(sentence: Citation, found: Evidence) -> set[str]:
+    """The question's names that the record lacks, or has only far from this sentence."""
+    if found.question.leans:
+        return set()  # A follow-up's names come from the reply before, and not from the visitor.
+    stray = set()
+    for name in words.names(found.question.text) - set(words.tokens(found.narrator)):
+        named = found.search.mentions(name, _RARE + 1)
+        near = (
+            p.source == sentence.source and abs(p.span.start - sentence.start) < _NEAR
+            for p in named
+        )
+        if len(named) <= _RARE and not any(near):
+            stray.add(name)
+    return stray
+
+
+def stray_numbers(sentence: Citation, found: Evidence) -> set[str]:
+    """The question's numbers that neither stand near the sentence nor follow from it."""
+    said = found.said(sentence)
+    around = " ".join(each.told for each in found.life.around(sentence, 2))
+    known = f"{around} {said.told} {said.when.year if said.when else ''}"
+    asked = words.numbers(found.question.text)
+    return asked & words.unsupported(found.question.text, known or sentence.quote)
+
+
+def is_of_another(sentence: Citation, found: Evidence) -> bool:
+    """Whether the question is about one person, and the graph says the sentence is of another."""
+    said, text = found.said(sentence), found.question.text
+    about, asked = found.life.person(said.about), found.search.people(text)
+    if about and asked and about not in asked:
+        is_own = kinship.roles(about.role) and kinship.roles(about.role) <= kinship.roles(text)
+        return not is_own and not any(sentence in person.mentions for person in asked)
+    wanted = kinship.family(text)
+    told = kinship.family(f"{about.role if about else ''} {said.told}")
+    return bool(about and wanted and told and not wanted & told)

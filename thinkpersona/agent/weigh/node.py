@@ -1,0 +1,90 @@
+"""The `weigh` node. The reader or the chat model marks sentences, and the graph does the rest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from langgraph.runtime import Runtime
+
+from thinkpersona.agent.state import Context, State, Update
+from thinkpersona.agent.understand.listener import Kind
+from thinkpersona.agent.weigh import answers, beyond, courses, model_reader, reader, stories, times
+from thinkpersona.agent.weigh.finding import Evidence, Finding
+from thinkpersona.english import words
+from thinkpersona.graph.schema import Citation
+from thinkpersona.tools.lines import lines
+
+LOOKS = 2
+_WINDOWS = (2, 1)  # that are read at each look
+
+
+def _pointed(found: Evidence) -> Finding | None:
+    finding = answers.answer(found)
+    if finding and finding.verdict == "stated" and finding.core:
+        remark = times.dating(found.said(finding.core[0]))
+        # "You left in 1945, right?" is answered by a year that was worked out.
+        if remark and words.numbers(remark.text) & words.numbers(found.question.text):
+            return replace(finding, closing=(remark,))
+    return finding
+
+
+def _open(found: Evidence) -> Finding | None:
+    doubt = answers.refutation(found)
+    sure = doubt and doubt.refutes > max(reading.answers for reading in found.readings)
+    denial = answers.corrected(doubt, found) if doubt and sure else None
+    return denial or stories.story(found) or answers.answer(found)
+
+
+_WAYS: dict[Kind, Callable[[Evidence], Finding | None]] = {
+    "fact": _pointed,
+    "length": _pointed,
+    "story": _open,
+    "age": times.age,
+    "year": times.year,
+    "between": times.between,
+    "list": courses.listed,
+    "before": courses.next_to,
+    "after": courses.next_to,
+    "person": courses.person,
+}
+
+
+def weigh(state: State, runtime: Runtime[Context]) -> Update:
+    run, part = runtime.context, state.part
+    run.check_cancelled()
+
+    def heard(sentence: Citation) -> bool:
+        return sentence in state.citations or run.conversation.has_heard(sentence)
+
+    found = Evidence(
+        question=part.question,
+        narrator=run.narrator,
+        hits=state.unread,
+        readings=(),
+        search=run.search,
+        heard=heard,
+        near=part.near,
+    )
+    with run.trace.timed("read"):
+        finding = _judge(found, state, run)
+        if finding is None and state.looks + 1 == LOOKS and run.mode != "strict":
+            everything = replace(found, hits=state.hits)
+            finding = (beyond.inferred if run.mode == "infer" else beyond.improvised)(everything)
+    finding = finding or Finding(verdict="unknown")
+    run.trace.found(part.question.text, finding)
+    return {"finding": finding, "looks": state.looks + 1}
+
+
+def _judge(found: Evidence, state: State, run: Context) -> Finding | None:
+    question = found.question
+    shown = [lines(hit.passage, found.life) for hit in found.hits]
+    by_model = run.model_reads and not state.part.goes_on
+    if by_model and (ruling := model_reader.read(run.voice, question.text, shown)):
+        # Sums and lists come from the graph, which a chat model would only miscopy.
+        if question.kind in ("fact", "length", "story") or state.part.language:
+            return model_reader.finding(ruling, found)
+        if not ruling.sentences and question.kind in ("before", "after", "person"):
+            return None
+    windows = list(reader.together(shown))[: _WINDOWS[state.looks]]
+    readings = [each for window in windows for each in run.read(question.text, window)]
+    found = replace(found, readings=readings)
+    return stories.more(found) if state.part.goes_on else _WAYS[question.kind](found)

@@ -1,0 +1,123 @@
+"""An open question: the best story that this conversation hasn't heard, or more of the last one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from thinkpersona.agent.weigh import exact, excerpts
+from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
+from thinkpersona.graph.life import Statement, Story
+from thinkpersona.graph.schema import Citation
+from thinkpersona.graph.topics import TOPICS
+from thinkpersona.tools.search import aptness, fit
+
+# A story's score is in the reranker's logits (see docs/quality.md).
+THRESHOLD = 2.0
+_READ_WEIGHT = 0.35
+_BROAD_WEIGHT = 4.0
+_HEARD = 2.5
+_CLOSE = 1.0  # A second story that scores within this of the first is told too.
+_MAX_SENTENCES = 5
+_TWO_STORIES = 100  # words
+
+
+class Candidate(NamedTuple):
+    score: float
+    told: list[Statement]
+
+
+def story(found: Evidence) -> Finding | None:
+    ranked = [each for each in candidates(found) if each.score >= THRESHOLD]
+    if not ranked:
+        return None
+    first, *others = ranked
+    second = next((each for each in others if each.score >= first.score - _CLOSE), None)
+    two = second is not None and breadth(found) > 0.3
+    evidence = _excerpt(first.told, found, 3 if two else _MAX_SENTENCES - 1, 55 if two else 0)
+    if not evidence:  # All of it has been told, so a sentence is enough to call it back.
+        again = max(first.told, key=lambda said: _merit(said, found))
+        remark = Remark(f"As I told you: {again.told}", (again.cited,))
+        return Finding(verdict="stated", opening=(remark,), score=first.score)
+    if second and two:
+        room = _TWO_STORIES - excerpts.size(evidence, found)
+        more = _excerpt(second.told, found, 2, room)
+        if (
+            excerpts.size(more, found) <= room
+            and _count([*evidence, *more], found) <= _MAX_SENTENCES
+        ):
+            evidence += tuple(each for each in more if each not in evidence)
+    return Finding(verdict="stated", evidence=evidence, core=evidence, score=first.score)
+
+
+def more(found: Evidence) -> Finding | None:
+    """What comes next in the story that was being told, or else another one."""
+    own = [cited for cited in found.near if cited.speaker == found.narrator]
+    last = [said for cited in own[:1] for said in found.life.around(cited, 0)][-1:]
+    rest = [found.said(s) for said in last for s in excerpts.neighbours(said.cited, found)[1]]
+    chosen: list[Citation] = []
+    for said in (said for said in rest if not found.heard(said.cited)):
+        if chosen and excerpts.size([*chosen, said.cited], found) > excerpts.MAX_WORDS:
+            break
+        chosen = [*chosen, said.cited][: _MAX_SENTENCES - 1]
+    if excerpts.size(chosen, found) >= 8:
+        return Finding(verdict="stated", evidence=tuple(chosen), core=tuple(chosen))
+    apt = [each.told for each in candidates(found) if each.score >= THRESHOLD - 1]
+    best = sorted(found.life.stories, key=lambda story: -story.worth)
+    for told in (*apt, *map(found.life.told_in, best)):
+        fresh = not any(found.heard(said.cited) for said in told)
+        if fresh and (evidence := _excerpt(told, found, _MAX_SENTENCES - 1)):
+            opening = [Remark("Here is something else.")] * bool(own)
+            return Finding(
+                verdict="stated", evidence=evidence, core=evidence, opening=tuple(opening)
+            )
+    return None
+
+
+def breadth(found: Evidence) -> float:
+    """From 0 to 1: how nearly the question asks for no more than its topic."""
+    plain = (TOPICS[topic].question for topic in list(found.question.topics)[:2])
+    return min(max((max(map(found.likeness, plain), default=0.0) - 0.35) / 0.35, 0.0), 1.0)
+
+
+def candidates(found: Evidence) -> list[Candidate]:
+    """The best first. Without the graph's stories, each passage stands for one."""
+    broad, topics = breadth(found), found.question.topics
+    scored: dict[object, Candidate] = {}
+    for reading in found.readings:
+        sentence, hit = reading.sentence, found.hit(reading.sentence)
+        if found.said(sentence).voice == "aside" or exact.stray_names(sentence, found):
+            continue
+        held: Story | None = found.life.story_of(sentence)
+        told = found.life.told_in(held) if held else list(map(found.said, hit.passage.sentences))
+        score = hit.rank + _READ_WEIGHT * (max(reading.answers, -5.0) + reading.needed + 2)
+        score += _BROAD_WEIGHT * broad * (fit(held, topics) if held else 0.0)
+        score -= _HEARD * found.heard(sentence)
+        key = held.id if held else hit.passage.id
+        if key not in scored or score > scored[key].score:
+            scored[key] = Candidate(score, told)
+    return sorted(scored.values(), key=lambda each: -each.score)
+
+
+def _merit(said: Statement, found: Evidence) -> float:
+    reading = found.read.get(said.cited)
+    needed = max(reading.needed, reading.answers / 2, -3.0) if reading else -2.5
+    return 0.9 + 0.3 * needed + 0.6 * aptness(said, found.question.topics)
+
+
+def _excerpt(
+    story: Sequence[Statement], found: Evidence, most: int, room: int = 0
+) -> tuple[Citation, ...]:
+    """The run of untold sentences that says most, within a reply's length."""
+    told = [said for said in story if said.voice != "aside" and not found.heard(said.cited)]
+    runs = [told[at : at + count] for at in range(len(told)) for count in range(1, most + 1)]
+
+    def merit(run: Sequence[Statement]) -> float:
+        merits = [_merit(said, found) for said in run]
+        over = sum(len(said.told.split()) for said in run) - (room or excerpts.MAX_WORDS)
+        return max(merits) + sum(merits) - 0.6 * excerpts.leans_back(run[0]) - 0.2 * max(over, 0)
+
+    best = max(runs, key=merit, default=[])
+    return excerpts.whole([said.cited for said in best], found)
+
+
+def _count(sentences: Sequence[Citation], found: Evidence) -> int:
+    return sum(sentence.speaker == found.narrator for sentence in set(sentences))
