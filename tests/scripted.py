@@ -128,7 +128,9 @@ def read(question, lines):
             new = [word for word in line.text.split() if _stems(word).keys() - asked]
             key = new[-1].strip(".") if new else ""
             answers = 9 * share if share > 0.6 else share - 9
-            found.append(Reading(sentence=line.cited, key=key, answers=answers, needed=-9))
+            adds = found and found[-1].answers > 0 and len(line.text.split()) < 6
+            needed = 0 if adds else -9  # A short sentence after an answer is worth telling too.
+            found.append(Reading(sentence=line.cited, key=key, answers=answers, needed=needed))
         before = "" if line.own else line.text
     return found
 

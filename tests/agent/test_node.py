@@ -91,7 +91,7 @@ async def test_any_checkpointer(node, tmp_path):
 
 
 def test_with_the_callers_model_ours_is_never_used(library):
-    node = persona_node("example", model=OtherModel(pieces=["none"]), as_of=1950, library=library)
+    node = persona_node("example", model=OtherModel(pieces=["Hm."]), as_of=1950, library=library)
     reply = host(node).invoke({"messages": "Who taught you to row?"})["messages"][-1]
     assert ("Peter" in reply.text, library.voice.prompts) == (True, [])
 
@@ -115,9 +115,9 @@ async def test_a_cancel_ends_the_turn(rosa, library):
     def slow(prompt):
         speaking.set()
         go.wait(30)
-        return f"Reasoning.\n{ANSWER}"
+        return ANSWER
 
-    library.voice.replies["stated"] = slow
+    library.voice.replies["tell"] = slow
     node = persona_node("rosa", library=library, on_trace=lambda t: (traces.append(t), ended.set()))
     task = asyncio.create_task(host(node).ainvoke({"messages": HOME}))
     await asyncio.to_thread(speaking.wait, 30)

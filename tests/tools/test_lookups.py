@@ -16,6 +16,8 @@ def test_the_schemas_show_only_the_models_arguments(rosa):
         "who_is": ["name"],
         "timeline": ["start", "end"],
         "beliefs": ["topic"],
+        "stories": ["topic"],
+        "life_course": ["kind"],
     }
 
 

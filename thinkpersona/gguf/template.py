@@ -28,6 +28,7 @@ _OWN_SYSTEM = "/system_override"
 # The prompts that our adapters know. Change them, and their name changes too.
 COMPACT = "compact-1"
 CONVERSING = "compact-2"  # all of those, and two more for conversation
+OURS = (COMPACT, CONVERSING)
 INTERVIEWER = "interviewer-1"
 
 

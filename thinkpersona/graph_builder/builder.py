@@ -11,7 +11,7 @@ from langchain_core.messages import BaseMessage
 from thinkpersona.english import narration, words
 from thinkpersona.errors import RunError
 from thinkpersona.gguf import chat, remote, thought
-from thinkpersona.gguf.template import COMPACT
+from thinkpersona.gguf.template import OURS
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Claim, Source
 from thinkpersona.graph.store import State, Store, Vector
@@ -66,7 +66,7 @@ class Builder:
 
     def _extract(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
         sources = {source.name: source for source in store.sources()}
-        write = prompts.prompt if chat.style(self.model) == COMPACT else prompts.instructed
+        write = prompts.prompt if chat.style(self.model) in OURS else prompts.instructed
         local = isinstance(self.model, chat.ChatGGUF)
         requests = [
             write(

@@ -75,7 +75,7 @@ class Search:
         people = self.people(name)
         ties = self._holding(person.tie for person in people if person.tie)
         known = [self._holding(person.mentions) for person in people]
-        named = self.store.matching("passages", name, _DEPTH)
+        named = self.store.matching("passages", " ".join([name, *kinship.roles(name)]), _DEPTH)
         if not known and not named and not self.focus.question:
             return []
         return self._best(f"Who is {name}?", [ties, *known, named, *self._rankings(name)])

@@ -23,7 +23,7 @@ from transformers import PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from thinkpersona.errors import InputError
-from thinkpersona.gguf.template import COMPACT
+from thinkpersona.gguf.template import OURS
 from thinkpersona.library import models
 from thinkpersona.training import loop, policy, rewards
 from thinkpersona.training.recipe import Rapo, Recipe
@@ -94,7 +94,7 @@ def train(
     path: Path, recipe: Recipe, out: Path, report: loop.Report, *, judge: str | None = None
 ) -> dict[str, Any]:
     asked, base = rewards.questions(path), policy.base(recipe)
-    form = Form(compact=base.style == COMPACT, reflects=recipe.reasoning == "psy-cot")
+    form = Form(compact=base.style in OURS, reflects=recipe.reasoning == "psy-cot")
     if form.reflects and not form.compact:
         raise InputError(
             "RAPO with Psy-CoT needs a base that knows its form. "

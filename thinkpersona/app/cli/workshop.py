@@ -152,20 +152,7 @@ def _encoder_command(name: str, does: str) -> None:
 _encoder_command("listener", "tells what a visitor is doing")
 _encoder_command("reranker", "orders the passages that a search found")
 _encoder_command("reader", "finds an answer among passages, or declines")
-
-
-@train.command()
-def analyst(
-    data: Annotated[Path, typer.Argument(help="A folder with labelled lives in lives/.")],
-    out: Out,
-    texts: Annotated[Path | None, typer.Option(help="The folder of the labelled texts.")] = None,
-    base: Base = None,
-    steps: Steps = None,
-    recipe: RecipeName = "analyst",
-    seed: RunSeed = None,
-) -> None:
-    """Tune the analyst, which marks stories, topics, people and periods in a build."""
-    _train("analyst", data, out, _recipe(recipe, base=base, steps=steps, seed=seed), texts=texts)
+_encoder_command("analyst", "marks stories, topics, people and periods in a build")
 
 
 def convert(
