@@ -62,7 +62,7 @@ def test_errors_have_openais_shape(client, library):
         client.chat.completions.create(**ASKED | {"model": "nobody"})
     with pytest.raises(openai.BadRequestError, match="messages"):
         client.chat.completions.create(**ASKED | {"messages": []})
-    library.voice.replies["stated"] = lambda prompt: 1 / 0
+    library.voice.replies["tell"] = lambda prompt: 1 / 0
     with pytest.raises(openai.APIError, match="unexpected"):
         list(client.chat.completions.create(**ASKED, stream=True))
 
@@ -117,7 +117,7 @@ def test_a_closed_connection_stops_its_turn_and_the_queue_is_bounded(
 ):
     monkeypatch.setattr(turns, "_MAX_WAITING", 1 - turns._AT_ONCE)
     speaking, go = threading.Event(), threading.Event()
-    library.voice.replies["stated"] = lambda _: (speaking.set(), go.wait(60), f"So.\n{ANSWER}")[-1]
+    library.voice.replies["tell"] = lambda _: (speaking.set(), go.wait(60), ANSWER)[-1]
     with http.stream("POST", "/api/personas/rosa/chats/one", json={"question": HOME}):
         assert speaking.wait(60)
         (gone,) = desk.turns._open

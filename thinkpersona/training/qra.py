@@ -146,8 +146,10 @@ def _row(name: str, narrator: str, kind: Kind, reply: Reply, history: list[Reply
     trace = reply.trace
     results = [message["content"] for message in trace["messages"] if message["role"] == "tool"]
     calls = zip(trace["calls"], results, strict=True)
-    # The reasoning is unchecked, and a refusal has none.
-    reasoning = "My record does not say." if reply.verdict == "unknown" else trace["reasoning"]
+    # The reasoning is unchecked. A refusal has none, and nor has a voice that only retells.
+    said = [words.spoken(cited.quote) for cited in reply.citations if cited.speaker == narrator]
+    reasoning = trace["reasoning"] or trace.get("psy_cot", {}).get("logic", "")
+    reasoning = (reasoning or f"My record says: “{said[0]}”") if said else "My record does not say."
     return Row(
         person=name,
         narrator=narrator,
@@ -158,7 +160,7 @@ def _row(name: str, narrator: str, kind: Kind, reply: Reply, history: list[Reply
         tool_calls=[ToolCall(**call, result=result) for call, result in calls],
         evidence=reply.citations,
         key=trace["findings"][-1]["key"] if trace["findings"] else "",
-        reasoning=reasoning or trace.get("psy_cot", {}).get("logic", ""),
+        reasoning=reasoning,
         psy_cot=trace.get("psy_cot"),
         verdict=reply.verdict,
         answer=reply.text,
