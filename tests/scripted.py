@@ -89,6 +89,7 @@ KINDS = {
     "who was": "person",
 }
 TOPICS = {"work": "work", "jobs": "work", "childhood": "childhood"}
+_PRESENT = {"grew": "grow", "left": "leave", "taught": "teach", "kept": "keep", "sold": "sell"}
 _SMALL = set(
     "a about an and any are did do does ever have how i in is it me my of old tell that the then "
     "to was were what when where which who why year you your".split()
@@ -114,8 +115,8 @@ def listen(message):
 
 
 def _stems(text):
-    plain = text.lower().replace("grew", "grow").replace("left", "leave").replace("taught", "teach")
-    return {word[:4]: word for word in re.findall(r"\w+", plain) if word not in _SMALL}
+    said = (_PRESENT.get(word, word) for word in re.findall(r"\w+", text.lower()))
+    return {word[:4]: word for word in said if word not in _SMALL}
 
 
 def read(question, lines):

@@ -91,7 +91,8 @@ async def test_any_checkpointer(node, tmp_path):
 
 
 def test_with_the_callers_model_ours_is_never_used(library):
-    node = persona_node("example", model=OtherModel(pieces=["Hm."]), as_of=1950, library=library)
+    theirs = OtherModel(pieces=["1|event|I|learned to|row"])
+    node = persona_node("example", model=theirs, as_of=1950, library=library)
     reply = host(node).invoke({"messages": "Who taught you to row?"})["messages"][-1]
     assert ("Peter" in reply.text, library.voice.prompts) == (True, [])
 

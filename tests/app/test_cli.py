@@ -18,7 +18,7 @@ def test_build_list_show_and_ask(run, write, tmp_path):
 
     trace = tmp_path / "trace.jsonl"
     reply = json.loads(run("ask", "rosa", "Who ran the mill?", "--json", "--trace", trace)[1])
-    assert list(reply) == ["text", "verdict", "citations"]
+    assert list(reply) == ["text", "verdict", "citations", "suggestions"]
     assert " ".join(reply["citations"][0]) == "source start end quote speaker time"
     assert json.loads(trace.read_text())["calls"][0]["name"] == "recall"
 
@@ -72,7 +72,7 @@ def test_a_bad_file_gets_one_line(run, write, tmp_path, content, cause, home):
         (["build", "rosa", "."], "build FOLDER"),
         (["ask", "rosa", "Who?", "--model", "missing.gguf"], "path of a GGUF"),
         (["ask", "rosa", "Who?", "--trace", "no/such/folder/t"], "another --trace"),
-        (["convert", "./nowhere", "--out", "x.gguf"], "Check the path"),
+        (["convert", "./nowhere", "--out", "x.gguf"], "Check the spelling or the path"),
         (["convert", ".", "--out", "x.gguf", "--quant", "Q1"], "Q8_0"),
     ],
 )
@@ -140,7 +140,7 @@ def test_traces_are_shown_replayed_and_scored(run, rosa, library, write, tmp_pat
     figures = json.loads(run("eval", "tools", file, "--labels", labels, "--json")[1])
     assert {name: figure["share"] for name, figure in figures.items()} == {
         "lookup_before_claim": 1,
-        "lookup_unforced": 0.5,
+        "lookup_unforced": 1,
         "valid_arguments": 1,
         "right_tool": 0,
         "evidence_found": 1,

@@ -70,7 +70,7 @@ def server(monkeypatch):
 def test_native_calls_are_used_and_a_rate_limit_is_waited_out(rosa, server):
     server.statuses = [429, 503]
     reply = rosa.ask(HOME, model=server.url)
-    assert (reply.text, reply.trace["model"]["name"]) == (ANSWER, "small")
+    assert (reply.text.startswith(ANSWER), reply.trace["model"]["name"]) == (True, "small")
     assert [(call["args"], call["forced"]) for call in reply.trace["calls"]] == [
         ({"query": "grew up"}, False)
     ]
@@ -123,9 +123,8 @@ def test_a_build_resumes_after_the_server_fails(library, write, server):
 @pytest.mark.parametrize(
     ("pointed", "verdict"),
     [
-        ("1|answers|Cork", "stated"),
-        ("1|answers|Paris", "unknown"),
-        ("99|answers|Cork", "unknown"),
+        ("ANSWERED: 1", "stated"),
+        ("ANSWERED: 99", "unknown"),
         ("none", "unknown"),
     ],
 )

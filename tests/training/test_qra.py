@@ -87,7 +87,7 @@ def test_the_files_train_with_psy_cot_and_suit_llama_factory(library, two, tmp_p
     assert roles[:4] == ["system", "user", "assistant", "tool"]
     for reasoning, taught in (("plain", False), ("psy-cot", True)):
         given = data.load(out, settings.model_copy(update={"reasoning": reasoning}))
-        assert given.compact and given.validation
+        assert given.style == "compact-1" and given.validation
         assert any(e.where and e.reply.startswith("Perception:") for e in given.train) == taught
 
     (tmp_path / "dataset_info.json").write_text('{"mine": {}}')

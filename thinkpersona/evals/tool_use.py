@@ -39,7 +39,8 @@ def run(traces: Sequence[dict[str, Any]], labels: Path | None) -> dict[str, Any]
         for name, label, gold in among
         if len(among) == 1 or name == trace["persona"]
     ]
-    claims = [trace for trace in traces if trace["verdict"] not in ("chat", None)]
+    answers = (trace for trace in traces if trace["verdict"] not in ("chat", None))
+    claims = [trace for trace in answers if trace.get("act") != "source"]  # It repeats citations.
     chosen = [call for trace in traces for call in trace["calls"] if not call["forced"]]
     valid = [calls.from_native(call["name"], call["args"]) for call in chosen]
     shares = {
