@@ -42,7 +42,12 @@ def forget_span(store: Store, source: Source, span: Span, embed: Callable[[str],
     facts = [(fact, vector) for fact, vector in shard.facts if not fact.span.overlaps(span)]
     source = replace(source, text=text)
     _drop_corrections(store, source, span)
-    store.put(Shard(source, passages, facts), store.embedder or "")
+    gone = {s.start for old, *_ in shard.passages for s in old.sentences if touches(s, span)}
+    marks = {
+        key: {at: each for at, each in marked.items() if at not in gone}
+        for key, marked in shard.marks.items()
+    }
+    store.put(Shard(source, passages, facts, marks), store.embedder or "")
     _settle(store)
 
 

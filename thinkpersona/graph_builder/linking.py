@@ -10,6 +10,7 @@ from thinkpersona.graph.schema import Edge, Fact
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Store
 from thinkpersona.graph_builder import dates, entities
+from thinkpersona.graph_builder.life import derivation
 
 _MIN_REASON_SHARE = 0.7
 
@@ -18,6 +19,7 @@ def link(store: Store) -> None:
     """Derive it anew: a later source may give the birth year that dates an earlier one's facts."""
     with store.change():
         _link(store)
+        derivation.refresh(store)
 
 
 def _link(store: Store) -> None:

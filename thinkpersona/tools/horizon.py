@@ -1,7 +1,8 @@
 """A persona as of a year, an age or a chapter. What comes later can't be found at all.
 
 A sentence has the latest year that it, or a fact that it states, gives. An undated one takes the
-year of the dated sentence before it in the same turn. With none before it, it is kept.
+year of the dated sentence before it in the same turn. With none before it, it is kept. The life
+is derived anew from what is left, so that no later tie or year shows in it.
 """
 
 import re
@@ -11,9 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse, groupby, islice
 
-from thinkpersona.english import words
+from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
-from thinkpersona.graph import life_rows
 from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import (
     Citation,
@@ -22,12 +22,14 @@ from thinkpersona.graph.schema import (
     Entity,
     Fact,
     Passage,
+    Source,
     Span,
     touches,
 )
 from thinkpersona.graph.store import Store, Table, Vector
 from thinkpersona.graph_builder import dates
 from thinkpersona.graph_builder.forgetting import blanked
+from thinkpersona.graph_builder.life import derivation
 
 _LIMIT = re.compile(r"(?P<year>\d{4})|age\W*(?P<age>\d{1,3})|ch(?:apter)?\W*(?P<chapter>\d{1,4})")
 _DATES_THE_LAST = re.compile(r"\W*(?:and )?(?:that|this|it) (?:was|happened|would have been)", re.I)
@@ -39,7 +41,8 @@ class Horizon:
 
     def __init__(self, store: Store, as_of: int | str) -> None:
         self._store = store
-        passages, facts = store.passages(), store.facts()
+        sources, passages, facts = store.sources(), store.passages(), store.facts()
+        hidden: set[Citation] = set()
         limit = _LIMIT.fullmatch(str(as_of).strip().lower())
         if not limit:
             raise InputError(
@@ -50,23 +53,27 @@ class Horizon:
                 raise InputError("This persona's sources have no chapters. Give a year or an age.")
             shown = [p for p in passages if (p.chapter or 0) <= int(limit["chapter"])]
         else:
-            recorded = {source.name: source.recorded for source in store.sources()}
+            recorded = {source.name: source.recorded for source in sources}
+            life = store.life()
             born = dates.birth_year((fact, recorded[fact.source]) for fact in facts)
+            born = born or (life.born.year if life.born else None)
             if limit["age"] and not born:
                 raise InputError(
                     "The record gives no year of birth. Give a year instead of an age."
                 )
             year = int(limit["year"]) if limit["year"] else (born or 0) + int(limit["age"])
-            hidden = set(
-                _later(
-                    year, passages, facts, lambda c: dates.latest(c.quote, recorded[c.source], born)
-                )
-            )
+
+            def latest(cited: Citation) -> int:
+                known = said.when if (said := life.statement(cited)) else None
+                worked_out = known.year if known and known.how == "worked out" else 0
+                return max(dates.latest(cited.quote, recorded[cited.source], born), worked_out)
+
+            hidden = set(_later(year, passages, facts, latest))
             shown = [p for p in (_without(p, hidden) for p in passages) if p.text.strip()]
             facts = list(filterfalse(_touching(hidden), facts))
         self._passages = {passage.id: passage for passage in shown}
         self._facts = {fact.id: fact for fact in facts if fact.passage in self._passages}
-        self._life = life_rows.plain(shown)
+        self._life = derivation.derive(store, _as_shown(sources, hidden), shown)
 
     def quote(self, source: str, span: Span) -> str:
         return self._store.quote(source, span)
@@ -145,6 +152,15 @@ def _without(passage: Passage, hidden: set[Citation]) -> Passage:
         text = blanked(text, passage.span.start, Span(sentence.start, sentence.end))
     asked, lead = (None if c in hidden else c for c in (passage.asked, passage.lead))
     return replace(passage, text=text, asked=asked, lead=lead)
+
+
+def _as_shown(sources: Sequence[Source], hidden: set[Citation]) -> list[Source]:
+    texts = {source.name: list(source.text) for source in sources} if hidden else {}
+    for cited in hidden:
+        texts[cited.source][cited.start : cited.end] = sentences.gap(cited.end - cited.start)
+    return [
+        replace(source, text="".join(texts.get(source.name, source.text))) for source in sources
+    ]
 
 
 def _touching(hidden: set[Citation]) -> Callable[[Fact], bool]:
