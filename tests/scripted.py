@@ -14,6 +14,7 @@ from thinkpersona.agent.understand.listener import Heard, Question
 from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import words
 from thinkpersona.gguf.template import CONVERSING
+from thinkpersona.graph.marks import Marks, Phrase
 from thinkpersona.library.models import Models
 
 INTERVIEW = """\
@@ -208,9 +209,38 @@ class OtherModel(BaseChatModel):
             yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
 
 
+PHRASES = {
+    "name": r"\b(?:Haskell|Tom|Peg|Walt|Carl|Ines|Luis)(?: [A-Z]\w+)?",
+    "job": r"the (?:mill|telephone exchange)|(?<=I was )an? \w+(?:er|ist|or)\b",
+    "home": r"(?<=grew up in )\w+|(?<=born in )[A-Z]\w+|(?<=moved to )\w+(?: flat)?",
+    "school": r"\b(?:[A-Z]\w+ )?(?:[Ss]chool|College)",
+    "marriage": r"(?:got )?married(?: [A-Z]\w+)?",
+    "title": r"the dust made me ill",
+}
+CUES = {"work": "mill", "childhood": "grew up", "beliefs": "believe", "love": "marri"}
+
+
+def analyse(window):
+    """A story opens with each answer. Phrases and topics go by the tables above."""
+    found = []
+    for span, _ in window.sentences:
+        said = span.of(window.text)
+        phrases = (Phrase(k, m) for k, cue in PHRASES.items() for m in re.findall(cue, said))
+        found.append(
+            Marks(
+                opens=float(window.text[: span.start].rstrip(" ").endswith(("A:", "\n"))),
+                worth=0.8 if len(said) > 9 else 0.1,
+                other=0.0 if re.search(r"\b(?:I|[Ww]e)\b", said) else 0.3,
+                topics={topic: 0.9 for topic, cue in CUES.items() if cue in said},
+                phrases=tuple(phrases),
+            )
+        )
+    return found
+
+
 def models(voice, **others):
     scripted = {"embed": embed, "rerank": rerank, "entails": entails, "read": read}
-    scripted["listen"] = listen
+    scripted |= {"listen": listen, "analyse": analyse}
     return Models(chat=voice, **{"embedder": "scripted", **scripted, **others})
 
 

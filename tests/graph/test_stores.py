@@ -36,7 +36,7 @@ def test_a_build_is_read_back_whole(rosa, library):
         (INTERVIEW, 1985, "Rosa Vale")
     ]
     counts = {key: count for key, count in store.counts().items() if count}
-    assert counts == {"sources": 1, "passages": 4, "facts": 7, "unanalysed": 4}
+    assert counts == {"sources": 1, "passages": 4, "facts": 7}
     assert [(e.name, e.roles) for e in store.entities() if e.roles] == [("Mr. Haskell", ("boss",))]
     assert [edge.kind for edge in store.edges(f.id for f in store.facts())] == ["before"]
     assert [fact.year for fact in store.facts_between(1940, 1960)] == [1952]

@@ -2,8 +2,10 @@
 
 import fnmatch
 import hashlib
+import logging
 import os
 import re
+import shlex
 import shutil
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from thinkpersona.library.models import Models
 
 __all__ = ["Library"]
+
+log = logging.getLogger(__name__)
 
 EXAMPLE = "example"
 EXAMPLE_FILE = Path(__file__).parents[1] / "example" / "nora-quill.txt"
@@ -58,7 +62,15 @@ class Library:
         """A persona that was built before. The example is built, with `model`, on first use."""
         if plain_name(name) == EXAMPLE and not self._is_complete(EXAMPLE):
             return self.build(name, [EXAMPLE_FILE], model=model, on_progress=on_progress)
-        return Persona(plain_name(name), self._existing(name), self._models)
+        store = self._existing(name)
+        if store.counts()["unanalysed"]:
+            log.info(
+                "The stories and people of '%s' are not all found yet. It answers without them. "
+                "To find them, run: thinkpersona build %s",
+                name,
+                shlex.quote(name),
+            )
+        return Persona(plain_name(name), store, self._models)
 
     def build(
         self,
@@ -75,7 +87,7 @@ class Library:
         """Make a persona from files, documents or a text, or add to it, and finish any build.
 
         `speaker` names the narrator and `recorded` gives the interview's year, where a file
-        doesn't. `rebuild` extracts the facts anew, and keeps corrections. `on_progress` gets the
+        doesn't. `rebuild` reads everything anew, and keeps corrections. `on_progress` gets the
         stage, the steps done and their total.
         """
         from thinkpersona.graph_builder.builder import Builder
@@ -83,7 +95,7 @@ class Library:
 
         progress = on_progress or (lambda *_: None)
         with texts.as_files(files, text) as paths:
-            store = self._index(name, paths, speaker, recorded, progress)
+            store = self._index(name, paths, speaker, recorded, progress, anew=rebuild)
         models = self._models()
         builder = Builder(
             embed=models.embed,
@@ -123,9 +135,12 @@ class Library:
         speaker: str | None,
         recorded: int | None,
         progress: Callable[[str, int, int], None],
+        *,
+        anew: bool = False,
     ) -> Store:
-        """Make the files searchable, without their facts."""
+        """Make the files searchable, and find their stories and people, but not their facts."""
         from thinkpersona.graph_builder import indexing
+        from thinkpersona.graph_builder.life import analysis
 
         name = plain_name(name)
         paths = [Path(file) for file in files]
@@ -142,6 +157,7 @@ class Library:
         indexing.add(store, plan, shards, models.embedder)
         for source, recording in plan.recordings:
             self._chats(name).keep_recording(source, recording)
+        analysis.finish(store, models.analyse, progress, anew=anew)
         return store
 
     @cached_property
@@ -198,7 +214,9 @@ class Library:
         if not self._shelf.has(name):
             return False
         with closing(self._shelf.open(name)) as store:
-            return bool(store.narrator and store.linked and not store.counts()["pending"])
+            counts = store.counts()
+            waiting = counts["pending"] or counts["unanalysed"]
+            return bool(store.narrator and store.linked and store.understood and not waiting)
 
     def _models(self) -> "Models":
         from thinkpersona.library import models

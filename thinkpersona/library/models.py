@@ -14,8 +14,10 @@ from thinkpersona.agent.understand import listener
 from thinkpersona.agent.weigh import reader
 from thinkpersona.gguf import cache, chat, remote
 from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.graph.marks import Marks
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.store import Vector
+from thinkpersona.graph_builder.life import analyst
 from thinkpersona.tools.lines import Line
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 QUICK, CAREFUL = "quick", "careful"
 CAREFUL_MODEL = "HuggingFaceTB/SmolLM3-3B"
 READER = str(ADAPTERS / "reader")
+ANALYST = str(ADAPTERS / "analyst")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 LISTENER = str(ADAPTERS / "listener")
 RERANKER = str(ADAPTERS / "reranker")
@@ -38,10 +41,15 @@ LOCAL = {
     "embedder": EMBEDDER,
     "reranker": RERANKER,
     "checker": CHECKER,
+    "analyst": ANALYST,
 }
 
 _ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
-_MAX_TOKENS = {READER: reader.MAX_TOKENS, LISTENER: listener.MAX_TOKENS}
+_MAX_TOKENS = {
+    READER: reader.MAX_TOKENS,
+    LISTENER: listener.MAX_TOKENS,
+    ANALYST: analyst.MAX_TOKENS,
+}
 _encoders: "dict[str, Encoder]" = {}
 _loading = threading.Lock()
 
@@ -49,6 +57,7 @@ _loading = threading.Lock()
 @dataclass(frozen=True, kw_only=True)
 class Models:
     chat: BaseChatModel
+    analyse: analyst.Analyse
     embedder: str
     embed: Callable[[str], Vector]
     rerank: Callable[[str, str], float]
@@ -81,6 +90,7 @@ class Models:
 def local() -> Models:
     return Models(
         chat=ChatGGUF(model=VOICE),
+        analyse=_analyse,
         embedder=EMBEDDER,
         embed=_embed,
         rerank=_rerank,
@@ -110,6 +120,10 @@ def encoder(model: str) -> "Encoder":
             path = cache.prepared(model, quant(model))
             _encoders[model] = Encoder(path, max_tokens=_MAX_TOKENS.get(model, 256))
         return _encoders[model]
+
+
+def _analyse(window: analyst.Window) -> list[Marks]:
+    return analyst.analyse(encoder(ANALYST).spans, window)
 
 
 def _embed(text: str) -> Vector:

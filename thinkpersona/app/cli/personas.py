@@ -23,7 +23,7 @@ def build(
     recorded: Annotated[int | None, typer.Option(help="The year of the interview.")] = None,
     model: Model = None,
     rebuild: Annotated[
-        bool, typer.Option("--rebuild", help="Extract the facts anew, keeping corrections.")
+        bool, typer.Option("--rebuild", help="Read everything anew, keeping corrections.")
     ] = False,
     cluster: Cluster = None,
     gpu_layers: GpuLayers = None,
@@ -95,6 +95,10 @@ def line(summary: dict[str, Any]) -> str:
     line = "{name}: {narrator}; sources: {sources}, passages: {passages}, facts: {facts}"
     if summary["pending"]:
         line += "; {pending} passages still wait (run build again)"
+    elif summary["unanalysed"]:
+        line += "; stories and people are still to be found (run build again, with no file)"
+    if summary["unanalysable"]:
+        line += "; {unanalysable} passages could not be analysed, and stay searchable"
     if summary["failed"]:
         line += "; {failed} passages gave no readable facts, and stay searchable"
     return line.format(**summary)
