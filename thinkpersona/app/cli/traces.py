@@ -68,8 +68,8 @@ def replay(
             on_trace=(lambda new: trace_file.append(trace, new)) if trace else None,
         )
         before, after = _outline(old), _outline(reply.trace)
-        if before["verdict"] == after["verdict"] == "unknown":
-            after["text"] = before["text"]  # Refusals are varied on purpose.
+        if before["verdict"] == after["verdict"] in ("unknown", "chat"):
+            after["text"] = before["text"]  # Refusals and offers are varied on purpose.
         changes = {
             k: {"before": before[k], "after": after[k]} for k in before if before[k] != after[k]
         }
