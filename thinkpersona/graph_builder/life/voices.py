@@ -21,6 +21,8 @@ _SPEAKER = re.compile(
 _SAYS = re.compile(rf"\b{SAYING}\b")
 _THE_SPEAKER = re.compile(r"\b[Tt]he (?:\w+ ){1,2}(?:continued|went on|began|replied|resumed)\b")
 _UNMARKED = re.compile(rf"\b{SAYING}(?: (?:to )?(?:me|us))?[,:] (?=(?:\w+,? )?(?:I|[Mm]y|[Ww]e)\b)")
+_CRIED = re.compile(r"[?!][\"”]$")
+_ONLY_A_FRAME = re.compile(rf"(?:[A-Z][\w.]* ){{1,3}}{SAYING}\b(?:(?! that )[^\"“:])*(?<!,)\.$")
 _OWN_DEED = re.compile(r"\b(?:I|[Ww]e)\b")
 _ENDED = re.compile(r"[.!?…,;:—。！？][\"'”’)\]]*$")
 _HEADING_WORDS = 12
@@ -46,8 +48,9 @@ def tell(notes: Sequence[Note]) -> None:
     for note in own:
         note.told = quotations.doubled(note.told)
     last, quoting = None, False
-    for note, parts in zip(own, _parted(own, open_ended=False), strict=True):
-        _in_own_telling(note, parts, None if note.opens_paragraph else last, quoting=quoting)
+    for n, (note, parts) in enumerate(zip(own, _parted(own, open_ended=False), strict=True)):
+        last = None if note.opens_paragraph else last
+        _in_own_telling(note, parts, last, _trailing(own, n), quoting=quoting)
         last, quoting = note, bool(parts) and parts[-1].quoted
 
 
@@ -57,9 +60,13 @@ def _without_the_writer(notes: Sequence[Note]) -> list[Note]:
     framed, sex = _is_framed(notes, parted), _sex(notes, parted)
     own: list[Note] = []
     last, rival = None, False
-    for note, parts in zip(notes, parted, strict=True):
+    for n, (note, parts) in enumerate(zip(notes, parted, strict=True)):
         last = None if note.opens_paragraph else last
-        if voice := _in_a_frame(note, parts, last, sex) if framed else _unframed(note, last, sex):
+        if framed and (frame := _trailing(notes, n)).startswith("I "):
+            note.voice, note.frame = "aside", frame
+        elif last and last.voice == "aside" and last.frame == note.told:
+            note.voice = "aside"
+        elif voice := _in_a_frame(note, parts, last, sex) if framed else _unframed(note, last, sex):
             note.voice = voice
         else:
             note.voice = "own" if note.voice == "written" else note.voice
@@ -68,6 +75,14 @@ def _without_the_writer(notes: Sequence[Note]) -> list[Note]:
             rival = _retell(note, sex, rival=rival and last is not None)
         last = note
     return own
+
+
+def _trailing(notes: Sequence[Note], at: int) -> str:
+    """The frame of `"Why?" I asked.`, which reads as a sentence of its own."""
+    following = notes[at + 1] if at + 1 < len(notes) else None
+    if not following or following.opens_paragraph or not _CRIED.search(notes[at].told):
+        return ""
+    return following.told if _ONLY_A_FRAME.match(following.told) else ""
 
 
 def _parted(notes: Sequence[Note], *, open_ended: bool) -> Iterator[list[Part]]:
@@ -188,7 +203,9 @@ def _unopened(text: str) -> str:
     return text[1:] if text[0] in '"“' else text.removesuffix('"').removesuffix("”")
 
 
-def _in_own_telling(note: Note, parts: list[Part], last: Note | None, *, quoting: bool) -> None:
+def _in_own_telling(
+    note: Note, parts: list[Part], last: Note | None, trailing: str, *, quoting: bool
+) -> None:
     """`quoting` is whether the sentence before ended in a quotation."""
     marked, outside = note.voice, _outside(parts)
     theirs = False
@@ -197,7 +214,7 @@ def _in_own_telling(note: Note, parts: list[Part], last: Note | None, *, quoting
             note.frame, theirs = last.frame, last.voice == "reported"
         else:
             leading = last.told if last and _SAYS.search(last.told) else ""
-            note.frame, theirs = '"', _is_anothers(leading) is not False
+            note.frame, theirs = '"', _is_anothers(trailing or leading) is not False
     elif quotations.is_speech(parts):
         busy = len(outside.split()) > _FRAME_WORDS and _OWN_DEED.search(outside)
         passing = len(outside.split()) > 2 * _FRAME_WORDS and not _FIRST_PERSON.search(note.told)
