@@ -96,8 +96,12 @@ class Checkpoint:
         rank = config["r"]
         self._scale = config["lora_alpha"] / (rank**0.5 if config.get("use_rslora") else rank)
         shapes = self.shapes
+        # A base that was saved without a head lacks the prefix that a model with one gives it.
+        body = f"{self.config.get('model_type')}."
+        lacked = "" if any(name.startswith(body) for name in shapes) else body
         for key, file in _index(adapter, "adapter_model.safetensors").items():
-            name, tensor = key.removeprefix(_PEFT_PREFIX), file.get_tensor(key).astype(np.float32)
+            name = key.removeprefix(_PEFT_PREFIX).removeprefix(lacked)
+            tensor = file.get_tensor(key).astype(np.float32)
             module, is_lora, half = name.partition(".lora_")
             if not is_lora:  # A module that was trained whole, such as an output head.
                 self._whole[name.replace(".base_layer.", ".")] = tensor
