@@ -15,6 +15,7 @@ from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import words
 from thinkpersona.gguf.template import CONVERSING
 from thinkpersona.graph.marks import Marks, Phrase
+from thinkpersona.graph_builder.transcript import Line, assemble
 from thinkpersona.library.models import Models
 
 INTERVIEW = """\
@@ -34,6 +35,17 @@ Ann Reed: What do you believe in?
 
 Rosa Vale: I believe a promise is a debt. My friend hated football.
 """
+
+HEARD = assemble(
+    [
+        Line("Speaker 1", "I trained in Lagos. Where did you grow up?", "00:00:00"),
+        Line("Speaker 2", "I grew up in Cork.", "00:00:04"),
+        Line("Speaker 2", "I was born in 1931, over Fry & Sons.", "00:00:07"),
+        Line("Speaker 1", "Did you marry?", "00:00:12"),
+        Line("Speaker 2", "No.", "00:00:14"),
+    ],
+    "audio",
+)
 
 FACTS = {
     "I grew up in Cork": "1|attribute|I|grew up in|Cork\n2|event|I|was born||1931",

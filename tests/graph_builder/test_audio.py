@@ -1,10 +1,52 @@
+import io
+import os
 import shutil
 import subprocess
+import sys
+import wave
 
+import numpy as np
 import pytest
 
+from tests.scripted import HEARD
 from thinkpersona import InputError
-from thinkpersona.graph_builder import reading
+from thinkpersona.app.cli import main
+from thinkpersona.graph_builder import formats, reading
+from thinkpersona.graph_builder.formats import audio, voices
+from thinkpersona.graph_builder.formats.sound import RATE
+
+ASKER, TELLER = "en-us+m3", "en-us+f3"
+DIALOGUE = [
+    (ASKER, "I trained as a doctor in the city. Now tell me, what did your father do?"),
+    (TELLER, "My father was a teacher. We had a small house by the river, with a big garden."),
+    (ASKER, "That sounds like a very good place. And what did you do after school?"),
+    (TELLER, "I worked in a hospital for thirty years, and I was very happy there."),
+]
+
+
+def save(path, frames, rate):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(frames)
+    return path
+
+
+def spoken(path, dialogue):
+    def speech(voice, text):
+        command = ["espeak-ng", "-v", voice, "-s", "150", "--stdout", text]
+        return subprocess.run(command, check=True, capture_output=True).stdout[44:]
+
+    return save(path, b"".join(speech(*turn) for turn in dialogue), 22_050)
+
+
+def told(library):
+    return " ".join(passage.text for passage in library.open("rosa")._store.passages())
+
+
+@pytest.fixture
+def recording(write, monkeypatch):
+    monkeypatch.setattr(audio, "read", lambda *_: HEARD)
+    return write(b"RIFF-invented", "talk.wav")
 
 
 def test_a_recording_is_inspected_and_asks_for_its_speaker_without_a_model(write):
@@ -16,15 +58,62 @@ def test_a_recording_is_inspected_and_asks_for_its_speaker_without_a_model(write
         reading.read(path, speaker="Rosa", recorded=None, known=None)
 
 
+@pytest.mark.parametrize(
+    ("speaker", "own", "other"), [("Rosa", "Cork", "Lagos"), ("Speaker 1=Ann", "Lagos", "Cork")]
+)
+def test_a_script_is_told_the_voices_and_may_choose(run, recording, library, speaker, own, other):
+    status, _, errors = run("build", "rosa", recording, "--speaker", speaker)
+    assert (status, own in told(library), other in told(library)) == (0, True, False)
+    assert "at 00:00:04: “I grew up in Cork." in errors
+
+
+def test_at_a_terminal_the_user_picks_a_voice_once(run, recording, library, monkeypatch, capsys):
+    typed = io.StringIO("7\nspeaker 1\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", typed)
+    for asked in (2, 0):
+        with pytest.raises(SystemExit, match="0"):
+            main(["build", "rosa", str(recording), "--speaker", "Ann"])
+        assert capsys.readouterr().err.count("Which speaker is Ann? (1, 2)") == asked
+    assert ("Lagos" in told(library), "Cork" in told(library)) == (True, False)
+
+
+def test_transcribe_writes_captions_that_read_as_the_recording_did(run, recording, write):
+    status, out, _ = run("transcribe", recording)
+    assert (status, out.count("Speaker")) == (0, 2)
+    assert formats.read(recording.with_suffix(".vtt")).text == HEARD.text
+    assert "exists already" in run("transcribe", recording)[2]
+    assert "no recording" in run("transcribe", write("Hello."))[2]
+
+
+@pytest.mark.parametrize("people", [1, 2, 3])
+def test_noisy_prints_are_as_many_voices_as_there_are_people(people):
+    random = np.random.default_rng(0)
+    room, own = random.normal(size=192), random.normal(size=(people, 192))
+    prints = [room + own[n % people] + random.normal(size=(8, 192)) for n in range(12)]
+    unit = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in prints]
+    known = voices.among([voices.Stretch(0, 5 * RATE, each) for each in unit])
+    assert len(known) == people
+    # The second follows the first without a pause.
+    both = voices.Stretch(0, 21 * RATE // 2, np.concatenate(unit[:2]))
+    parts = voices.attributed(both, known, np.ones(both.end, np.float32))
+    assert [round(part.start / RATE) for part in parts] == [0, 5][:people]
+
+
 @pytest.mark.models
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng, to make the speech")
-def test_whisper_hears_a_recording_with_its_times(tmp_path, monkeypatch):
+def test_two_voices_are_told_apart_with_their_times(tmp_path, monkeypatch):
     monkeypatch.setenv("THINKPERSONA_WHISPER", "openai/whisper-tiny")
-    said = "My father was a teacher. We had a small house by the river."
-    subprocess.run(
-        ["espeak-ng", "-v", "en-us", "-s", "140", "-w", tmp_path / "talk.wav", said], check=True
-    )
-    (passage,) = reading.read(
-        tmp_path / "talk.wav", speaker="Rosa", recorded=None, known=None
-    ).passages
-    assert ("teacher" in passage.text, passage.time) == (True, "00:00:00")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    heard = formats.read(spoken(tmp_path / "talk.wav", DIALOGUE))
+    assert [turn.speaker for turn in heard.turns] == ["Speaker 1", "Speaker 2"] * 2
+    cues = ("city", "river", "school", "years")
+    assert all(cue in heard.said(turn) for cue, turn in zip(cues, heard.turns, strict=True))
+    assert heard.turns[0].time == "00:00:00" < heard.turns[1].time < "00:00:08"
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+@pytest.mark.models
+def test_silence_is_refused_before_whisper_can_make_words_up(tmp_path):
+    with pytest.raises(InputError, match="No speech"):
+        formats.read(save(tmp_path / "hush.wav", bytes(4 * RATE), RATE))

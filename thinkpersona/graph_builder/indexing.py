@@ -10,6 +10,7 @@ from thinkpersona.graph.store import Shard, State, Store, Vector, check_embedder
 from thinkpersona.graph_builder import files, reading
 from thinkpersona.graph_builder.formats import audio
 from thinkpersona.graph_builder.reading import Document
+from thinkpersona.graph_builder.review import Reviewer
 
 # (stage, done, total)
 Progress = Callable[[str, int, int], None]
@@ -24,16 +25,20 @@ class Plan:
 
 
 def plan(
-    paths: Sequence[Path], stored: Sequence[Source], speaker: str | None, recorded: int | None
+    paths: Sequence[Path],
+    stored: Sequence[Source],
+    speaker: str | None,
+    recorded: int | None,
+    reviewer: Reviewer | None = None,
 ) -> Plan:
     if recorded is not None and not 1000 <= recorded <= 9999:
         raise InputError(f"{recorded} is not a year. Give four digits, such as 1985.")
     made, sources = Plan(stored[0].narrator if stored else None), list(stored)
     # A recording beside a transcript of the same name is only kept, to be played.
-    for path in sorted(paths, key=_is_recording):
+    for path in sorted(paths, key=audio.is_recording):
         told = [s for s in sources if Path(s.name).stem == path.stem and s.format != "audio"]
         digest = files.digest(path)
-        if _is_recording(path) and told:
+        if audio.is_recording(path) and told:
             made.recordings.append((told[0], path))
         elif same := next((source for source in sources if source.digest == digest), None):
             reading.check_speaker(same, speaker)
@@ -43,9 +48,13 @@ def plan(
             raise _name_taken(path.name)
         else:
             known = sources[0].narrator if sources else None
-            made.new.append(reading.read(path, speaker=speaker, recorded=recorded, known=known))
+            made.new.append(
+                reading.read(
+                    path, speaker=speaker, recorded=recorded, known=known, reviewer=reviewer
+                )
+            )
             sources.append(made.new[-1].source)
-            if _is_recording(path):
+            if audio.is_recording(path):
                 made.recordings.append((sources[-1], path))
     return made
 
@@ -88,7 +97,3 @@ def _name_taken(name: str) -> InputError:
         f"This persona already has a different file named {name}. "
         "Rename the new one to add it, or forget the old one first."
     )
-
-
-def _is_recording(path: Path) -> bool:
-    return path.suffix.lower() in audio.SUFFIXES

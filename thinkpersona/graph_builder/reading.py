@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Fact, Passage, Source
-from thinkpersona.graph_builder import dates, files, formats, novel, passages, speakers
+from thinkpersona.graph_builder import dates, files, formats, novel, passages, review, speakers
 from thinkpersona.graph_builder.transcript import Omission, Transcript, WhoseError
 
 log = logging.getLogger(__name__)
@@ -23,16 +23,27 @@ class Document(NamedTuple):
     left_out: tuple[Omission, ...] = ()
 
 
-def read(path: Path, *, speaker: str | None, recorded: int | None, known: str | None) -> Document:
+def read(
+    path: Path,
+    *,
+    speaker: str | None,
+    recorded: int | None,
+    known: str | None,
+    reviewer: review.Reviewer | None = None,
+) -> Document:
     """`known` is the narrator of the persona's earlier sources."""
     name = path.name.encode(errors="replace").decode()
     transcript = formats.read(path, speaker or known, transcribe=False)
-    label, narrator = speakers.narrator(transcript, speaker, name, known)
-    if transcript.format == "audio":  # Only now, so that a missing --speaker costs no hour.
-        transcript = formats.read(path)
-    for warning in transcript.warnings:
-        log.warning("%s: %s", name, warning)
-    if label is None and transcript.cues:
+    reviewed = reviewer(path, transcript) if reviewer else None
+    if reviewed:
+        transcript, label, narrator = reviewed.transcript, reviewed.label, known or reviewed.name
+    else:
+        if transcript.format == "audio":
+            transcript = _heard(path, speaker)
+        label, narrator = speakers.narrator(transcript, speaker, name, known)
+        for warning in transcript.warnings:
+            log.warning("%s: %s", name, warning)
+    if label is None and transcript.cues and not reviewed:
         log.warning(
             "%s has no speaker labels. All but its questions is taken as the words of %s; "
             "if others speak in it, label the turns and build from that instead.",
@@ -90,6 +101,15 @@ def check_speaker(source: Source, speaker: str | None) -> None:
             f"{source.name} is already in this persona as the words of {source.narrator}. "
             f"To talk with {speaker}, build it under another persona's name."
         )
+
+
+def _heard(path: Path, speaker: str | None) -> Transcript:
+    if not speaker:  # Said now, so that it costs no hour.
+        raise InputError(f"{path.name} is a recording. Name its narrator with --speaker NAME.")
+    transcript = formats.read(path)
+    if transcript.speakers:
+        log.warning("The voices of %s:\n%s", path.name, review.voices(transcript))
+    return transcript
 
 
 def _ready_made(transcript: Transcript, found: list[Passage]) -> list[Fact]:

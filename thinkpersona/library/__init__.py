@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from langchain_core.documents import Document
     from langchain_core.language_models import BaseChatModel
 
+    from thinkpersona.graph_builder.review import Reviewer
     from thinkpersona.library.models import Models
 
 __all__ = ["Library"]
@@ -135,6 +136,7 @@ class Library:
         speaker: str | None,
         recorded: int | None,
         progress: Callable[[str, int, int], None],
+        reviewer: "Reviewer | None" = None,
         *,
         anew: bool = False,
     ) -> Store:
@@ -150,7 +152,7 @@ class Library:
         if not paths and not (store and store.narrator):
             raise InputError("There is no file to build from. Give at least one.")
         # Every file is read before anything is written, so a bad one changes nothing.
-        plan = indexing.plan(paths, store.sources() if store else [], speaker, recorded)
+        plan = indexing.plan(paths, store.sources() if store else [], speaker, recorded, reviewer)
         models = self._models()
         shards = [indexing.shard(document, models.embed, progress) for document in plan.new]
         store = store or self._shelf.open(name)

@@ -39,7 +39,8 @@ def untraced() -> Iterator[None]:
 
 
 def stop_telemetry() -> None:
-    """Hugging Face's libraries read this when they are first imported."""
+    """Hugging Face's libraries and ONNX Runtime read these when they are first imported."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 

@@ -15,6 +15,7 @@ from thinkpersona.app.cli import (
     mcp,
     measure,
     personas,
+    recordings,
     serve,
     show,
     studies,
@@ -33,6 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(inspection.inspect)
+app.command()(recordings.transcribe)
 app.command()(personas.build)
 app.command()(talk.ask)
 app.command()(talk.chat)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from thinkpersona.app.cli import console
+from thinkpersona.app.cli import console, recordings
 from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, Model, Speaker
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 from thinkpersona.library import EXAMPLE, Library
@@ -39,8 +39,12 @@ def build(
             "A folder, which --cluster needs, takes no NAME: run thinkpersona build FOLDER for a "
             "persona a file. For one persona, give its NAME and its files."
         )
+    library = Library()
     with console.progress() as report:
-        persona = Library().build(
+        if files and (ask := recordings.asker(speaker)):
+            library._index(name, files, speaker, recorded, report, ask).close()
+            files = []
+        persona = library.build(
             name,
             files or [],
             speaker=speaker,

@@ -17,9 +17,15 @@ _SAVE_AS = {".doc": "DOCX", ".rtf": "DOCX", ".odt": "DOCX", ".pages": "DOCX", ".
 _SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV", ".mobi": "EPUB"}
 
 
-def read(path: Path, person: str | None = None, *, transcribe: bool = True) -> Transcript:
+def read(
+    path: Path,
+    person: str | None = None,
+    *,
+    transcribe: bool = True,
+    progress: audio.Progress | None = None,
+) -> Transcript:
     """`person` fills a lorebook's {{char}}, and picks one of a data set's people."""
-    found = speakers.unified(_read(path, person, transcribe))
+    found = speakers.unified(_read(path, person, transcribe, progress))
     if len(found.text) > files.MAX_CHARACTERS:
         raise InputError(
             f"{path} has over {files.MAX_CHARACTERS:,} characters. Split it into smaller files."
@@ -33,12 +39,14 @@ def read(path: Path, person: str | None = None, *, transcribe: bool = True) -> T
     return replace(found, text=found.text.encode(errors="replace").decode())
 
 
-def _read(path: Path, person: str | None, transcribe: bool) -> Transcript:
+def _read(
+    path: Path, person: str | None, transcribe: bool, progress: audio.Progress | None
+) -> Transcript:
     suffix, head = path.suffix.lower(), files.read_bytes(path, 8)
     if suffix in _SAVE_AS:
         raise InputError(f"{path} can't be read as it is. Save it as {_SAVE_AS[suffix]}.")
     if head and suffix in audio.SUFFIXES:
-        return audio.read(path) if transcribe else audio.UNHEARD
+        return audio.read(path, progress) if transcribe else audio.UNHEARD
     if head.startswith(b"\x89PNG"):
         return cards.read(records.load(cards.embedded(path), path), person)
     if head.startswith((b"%PDF", b"PK\x03\x04")) or (head and suffix in (".pdf", ".docx", ".epub")):
