@@ -1,12 +1,15 @@
 """The app in real Chromium, as a family would use it."""
 
+import io
 import shutil
+import wave
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.app.running import running
-from tests.scripted import INTERVIEW, ScriptedLibrary
+from tests.scripted import HEARD, INTERVIEW, ScriptedLibrary
+from thinkpersona.graph_builder.formats import audio
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
@@ -41,7 +44,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         )
         text = INTERVIEW.replace("born in 1931", f"born in 1931 {MARKUP}")
         page.locator(".drop input").set_input_files(write(text, "rosa.txt"))
-        expect(page.get_by_role("combobox")).to_have_value("Rosa Vale")
+        expect(page.get_by_role("combobox", name="Narrator")).to_have_value("Rosa Vale")
         press(page, "Build")
         expect(page.get_by_text("1 source · 7 facts")).to_be_visible()
 
@@ -78,4 +81,39 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         expect(page.locator(".speech")).to_contain_text("I grew up in Cork.")
         page.get_by_role("link", name="Life").click()
         expect(page.get_by_role("heading", name="1953")).to_be_visible()
+        page.goto("about:blank")
+
+
+def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write, monkeypatch):
+    with wave.open(sound := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(16 * 16_000))
+    monkeypatch.setattr(audio, "read", lambda *_: HEARD)
+
+    def told():
+        return [passage.text[:12] for passage in library.open("rosa")._store.passages()]
+
+    with running(library) as desk:
+        page.goto(desk.url)
+        page.locator(".drop input").set_input_files(write(sound.getvalue(), "talk.wav"))
+        with page.expect_response(lambda r: "/recording" in r.url and r.ok):
+            press(page, "Listen to Speaker 2")
+        press(page, "Rename Speaker 1")
+        page.get_by_label("New name").fill(MARKUP)
+        page.keyboard.press("Enter")
+        page.get_by_role("combobox", name="Narrator").select_option(MARKUP)
+        page.get_by_label("Their name").fill("Rosa")
+        page.get_by_text("Check who says what").click()
+        page.get_by_label("Who says “Did you marry?”").select_option(label="Leave out")
+        assert page.locator("img").count() == 0
+        press(page, "Build")
+        page.get_by_role("link", name="Life of Rosa").click()
+        assert told() == ["I trained in"]
+
+        page.get_by_role("link", name="Sources").click()
+        page.get_by_role("link", name="Who says what").click()
+        page.get_by_role("combobox", name="Narrator").select_option("Speaker 2")
+        press(page, "Save")
+        expect(page.get_by_role("link", name="Who says what")).to_be_visible()
+        assert told() == ["I grew up in", "No."]
         page.goto("about:blank")

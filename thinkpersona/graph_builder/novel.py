@@ -41,6 +41,7 @@ def part_of(transcript: Transcript, name: str, file: str) -> Transcript:
     turns = [
         Turn(speaker=None, span=span)
         for turn in transcript.turns
+        if turn.speaker is None
         for span in _joined(transcript.text, _kept(transcript.text, turn.span, own))
     ]
     if not turns:

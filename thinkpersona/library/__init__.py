@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any
 import platformdirs
 
 from thinkpersona.errors import InputError
+from thinkpersona.graph.schema import Span
 from thinkpersona.graph.sqlite import Folder
-from thinkpersona.graph.store import Shelf, Store
+from thinkpersona.graph.store import Shelf, Store, check_embedder
 from thinkpersona.library.chats import Chats
 from thinkpersona.library.persona import Persona
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from langchain_core.documents import Document
     from langchain_core.language_models import BaseChatModel
 
-    from thinkpersona.graph_builder.review import Reviewer
+    from thinkpersona.graph_builder.review import Choices, Reviewer
     from thinkpersona.library.models import Models
 
 __all__ = ["Library"]
@@ -161,6 +162,24 @@ class Library:
             self._chats(name).keep_recording(source, recording)
         analysis.finish(store, models.analyse, progress, anew=anew)
         return store
+
+    def _mend(
+        self, name: str, source: str, version: str, choices: "Choices", called: str | None
+    ) -> None:
+        """Change whose words are whose. A saved reply that cited another's as theirs goes."""
+        from thinkpersona.graph_builder import mending
+
+        with closing(self._existing(name)) as store:
+            check_embedder(store, (models := self._models()).embedder)
+            lost = mending.mend(store, source, version, choices, called, models.embed)
+        if lost:
+            self._chats(name).forget(
+                lambda turn: any(
+                    cited["source"] == source and span.overlaps(Span(cited["start"], cited["end"]))
+                    for cited in turn["citations"]
+                    for span in lost
+                )
+            )
 
     @cached_property
     def _shelf(self) -> Shelf:

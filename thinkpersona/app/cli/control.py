@@ -1,6 +1,7 @@
 """`correct`, `forget`, `export`, `import` and `copy`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,16 +36,24 @@ def correct(
     split: Annotated[
         Pair, typer.Option(help="Give each --fact to another person.", metavar="NAME NEW")
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="A file built with the wrong narrator.", metavar="FILE")
+    ] = None,
+    speaker: Annotated[str | None, typer.Option(help="Its narrator: LABEL, or LABEL=NAME.")] = None,
 ) -> None:
-    """Edit or remove a fact; rename, merge or split people. Corrections survive a rebuild."""
+    """Edit or remove a fact; rename, merge or split people; or change a source's narrator."""
     from thinkpersona.graph_builder.corrections import FIELDS, Editor
 
     given = zip(FIELDS, (kind, head, relation, tail, when, because), strict=True)
     changes = {field: value for field, value in given if value is not None}
-    if sum(map(bool, (changes, remove, rename, merge, split))) != 1:
+    if sum(map(bool, (changes, remove, rename, merge, split, source and speaker))) != 1:
         raise InputError(
-            "Give one change: --fact ID with new fields or --remove; --rename; --merge; or --split."
+            "Give one change: --fact ID with new fields or --remove; --rename; --merge; --split; "
+            "or --source FILE with --speaker."
         )
+    if source and speaker:
+        _change_narrator(name, Path(source).name, speaker)
+        return
     persona = Library().open(name)
     editor = Editor(persona._store, persona._models().embed)
     if rename:
@@ -63,6 +72,25 @@ def correct(
         console.out("Removed the fact. Its words stay; to erase those too, use: forget --fact")
     else:
         console.out(f"It now reads: {editor.edit(fact[0], changes).sentence}")
+
+
+def _change_narrator(name: str, source: str, speaker: str) -> None:
+    from thinkpersona.graph_builder import mending, speakers
+
+    library = Library()
+    stored = mending.Stored(library._existing(name), source)
+    wanted, _, called = (part.strip() for part in speaker.partition("="))
+    labels = stored.transcript.speakers
+    if len(matches := speakers.matching(wanted, labels)) != 1:
+        choose = f"Give --speaker one of: {', '.join(labels)}." if labels else "It has no labels."
+        raise InputError(f"'{wanted}' does not pick out one speaker of {source}. {choose}")
+    # A voice's number is nobody's name.
+    called = called or ("" if any(map(str.isdigit, matches[0])) else matches[0])
+    choices = replace(stored.choices, narrator=matches[0])
+    library._mend(name, source, stored.version, choices, called)
+    with console.progress() as report:
+        narrator = library.build(name, on_progress=report).narrator
+    console.out(f"In {source}, what {matches[0]} says now counts as the words of {narrator}.")
 
 
 def forget(

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from thinkpersona.app.server import completions, conversations, life, shelf
+from thinkpersona.app.server import completions, conversations, life, reviews, shelf
 from thinkpersona.app.server.desk import Desk
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.guard import Guard
@@ -34,7 +34,7 @@ def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastA
     # FastAPI's own documentation pages load scripts from the internet.
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
     app.state.desk = desk
-    for routes in (shelf, conversations, life, completions):
+    for routes in (shelf, reviews, conversations, life, completions):
         app.include_router(routes.router)
     for kind in (ThinkPersonaError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)

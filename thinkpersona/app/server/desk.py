@@ -2,23 +2,23 @@
 
 import json
 import logging
-import shutil
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from thinkpersona.app.server.clients import SentReplies
+from thinkpersona.app.server.drafts import Drafts
 from thinkpersona.app.server.jobs import Job, Jobs
 from thinkpersona.app.server.turns import Turns
 from thinkpersona.app.server.uploads import Uploads
 from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.gguf import hub
 from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.graph_builder.review import Reviewer
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
 from thinkpersona.library.persona import Persona
 
@@ -29,6 +29,7 @@ class Desk:
     def __init__(self, library: Library, model: str | None = None, *, cite: bool = False) -> None:
         self.library = library
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
+        self.drafts = Drafts(self.uploads)
         self._settings = library._home / "settings.json"
         self.model = model or self._saved_model()
         self.placement: str | None = None
@@ -48,6 +49,7 @@ class Desk:
         logging.getLogger("thinkpersona").removeHandler(self.jobs)
         self.turns.stop_all()
         self.jobs.stop_all()
+        self.drafts.jobs.stop_all()
         self.uploads.close()
 
     def persona(self, name: str) -> Persona:
@@ -64,19 +66,17 @@ class Desk:
     def build(
         self,
         name: str,
-        files: Sequence[Path] = (),
+        draft: str | None = None,
         speaker: str | None = None,
         recorded: int | None = None,
+        reviewer: Reviewer | None = None,
     ) -> None:
-        """The files are uploads, and are deleted once they have been read."""
+        """The draft's files are deleted once they have been read."""
 
         def work(job: Job) -> None:
-            try:
-                with hub.watched(job.progress):
-                    self.library._index(name, files, speaker, recorded, job.progress)
-            finally:
-                for folder in {file.parent for file in files}:
-                    shutil.rmtree(folder, ignore_errors=True)
+            if draft:
+                with self.drafts.taken(draft) as files, hub.watched(job.progress):
+                    self.library._index(name, files, speaker, recorded, job.progress, reviewer)
             job.wait_for(self._extracting)
             try:
                 self.library.build(name, [], model=self.model, on_progress=job.progress)
@@ -86,13 +86,19 @@ class Desk:
         self.jobs.start(plain_name(name), work)
 
     def forget(self, name: str, source: str | None, fact: str | None) -> None:
+        with self.paused(name):
+            # A build that was stopped before it stored anything leaves nothing to forget.
+            if source or fact or plain_name(name) in self.library.names():
+                self.library.forget(name, source=source, fact=fact)
+
+    @contextmanager
+    def paused(self, name: str) -> Iterator[None]:
+        """For taking words from a persona. Its build goes on afterwards."""
         self.jobs.stop(plain_name(name))
         self.turns.stop_all()  # A turn under way would save the words again.
         self.recent.clear()
         try:
-            # A build that was stopped before it stored anything leaves nothing to forget.
-            if source or fact or plain_name(name) in self.library.names():
-                self.library.forget(name, source=source, fact=fact)
+            yield
         finally:
             if self.is_indexed(name) and not self.library._is_complete(plain_name(name)):
                 self.build(name)

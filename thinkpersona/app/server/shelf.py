@@ -6,10 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
+from thinkpersona.app.server import reviews
 from thinkpersona.app.server.desk import MODELS, AtDesk
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import indexing, reading
 from thinkpersona.graph_builder.formats import audio
+from thinkpersona.graph_builder.review import Choices
 from thinkpersona.library import EXAMPLE, plain_name
 
 router = APIRouter(prefix="/api")
@@ -22,6 +24,7 @@ class _Build(BaseModel):
     speaker: str | None = None
     recorded: int | None = None
     new: bool = False
+    reviews: dict[str, Choices] = {}  # by file
 
 
 class _Settings(BaseModel):
@@ -43,6 +46,7 @@ def overview(desk: AtDesk) -> dict[str, Any]:
     ]
     return {
         "personas": rows,
+        "drafts": desk.drafts.listing(),
         "model": desk.model,
         "placement": desk.placement,
         "job": desk.jobs.status(MODELS),
@@ -70,7 +74,7 @@ async def upload(draft: str, name: str, request: Request, desk: AtDesk) -> dict[
 
 @router.delete("/uploads/{draft}")
 def discard(draft: str, desk: AtDesk) -> None:
-    desk.uploads.discard(draft)
+    desk.drafts.discard(draft)
 
 
 @router.post("/personas/{name}/build")
@@ -83,12 +87,16 @@ def build(name: str, order: _Build, desk: AtDesk) -> dict[str, str]:
     if order.draft and not paths:
         raise InputError("The files are gone. Add them again.")
     stored = desk.persona(name)._store.sources() if desk.is_indexed(name) or not paths else []
-    texts = [path for path in paths if path.suffix.lower() not in audio.SUFFIXES]
+    reviewer = None
+    if order.draft and order.reviews:
+        called = (order.speaker or name).rpartition("=")[2]
+        reviewer = reviews.reviewer(desk, order.draft, order.reviews, called)
+    read = [path for path in paths if path.name in order.reviews or not audio.is_recording(path)]
     try:
-        indexing.plan(texts, stored, order.speaker, order.recorded)
+        indexing.plan(read, stored, order.speaker, order.recorded, reviewer)
     except InputError as error:
         raise InputError(desk.uploads.plain(order.draft or "-", str(error))) from error
-    desk.build(name, paths, order.speaker, order.recorded)
+    desk.build(name, order.draft, order.speaker, order.recorded, reviewer)
     return {"name": name}
 
 

@@ -1,7 +1,8 @@
 // The library: its personas, and adding files.
 
 import { call, inPlainWords, persona, query } from "./api.js";
-import { ask, button, confirmLoss, count, el, fault, field, fill, newId, progress, select } from "./dom.js";
+import { button, confirmLoss, count, el, fault, fill, newId, progress } from "./dom.js";
+import { discard, upload } from "./review.js";
 
 export function library({ root, watch, refresh }) {
   document.title = "Library · ThinkPersona";
@@ -10,7 +11,7 @@ export function library({ root, watch, refresh }) {
   const add = async (files, to) => {
     fill(problem, el("p.muted", { role: "status" }, "Reading…"));
     try {
-      await offer([...files], to, refresh);
+      await offer([...files], to);
       fill(problem);
     } catch (error) {
       fill(problem, fault(error.message));
@@ -31,14 +32,19 @@ export function library({ root, watch, refresh }) {
 
   // A card is only rebuilt when more than its progress changed, so that it keeps the focus.
   const made = new Map();
-  watch(({ personas }) => {
-    const nodes = personas.toSorted((a, b) => a.invented - b.invented).map((p) => {
-      const shape = JSON.stringify([p.narrator, p.error, p.job?.running, p.job?.error, p.job?.notes]);
-      if (made.get(p.name)?.shape !== shape) made.set(p.name, { shape, node: card(p, add, refresh) });
-      const { node } = made.get(p.name);
-      fill(node.querySelector(".state"), summary(p), p.job?.running && progress(p.job));
-      return node;
-    });
+  const kept = (key, shape, make, ...state) => {
+    if (made.get(key)?.shape !== JSON.stringify(shape)) made.set(key, { shape: JSON.stringify(shape), node: make() });
+    fill(made.get(key).node.querySelector(".state"), state);
+    return made.get(key).node;
+  };
+  watch(({ personas, drafts }) => {
+    const nodes = [
+      ...drafts.map((d) => kept(`/${d.id}`, [d.job?.error], () => waiting(d, refresh),
+        d.job?.running ? progress(d.job) : el("p.muted", {}, "Waiting for you to check who speaks."))),
+      ...personas.toSorted((a, b) => a.invented - b.invented).map((p) =>
+        kept(p.name, [p.narrator, p.error, p.job?.running, p.job?.error, p.job?.notes], () => card(p, add, refresh),
+          summary(p), p.job?.running && progress(p.job))),
+    ];
     if (nodes.length !== cards.children.length || nodes.some((n, i) => n !== cards.children[i])) fill(cards, nodes);
   });
 }
@@ -82,45 +88,25 @@ function card(p, add, refresh) {
       !p.invented && button("Forget", forget, "quiet")));
 }
 
-async function offer(files, to, refresh) {
+function waiting(draft, refresh) {
+  return el("li.card", {},
+    el("h2", {}, draft.files.join(", ")),
+    el("div.state"),
+    draft.job?.error && fault(inPlainWords(draft.job.error)),
+    el("div.actions", {},
+      el("a.button.primary", { href: `#/review//${draft.id}` }, "Review"),
+      button("Discard", () => discard(draft.id, refresh), "quiet")));
+}
+
+async function offer(files, to) {
   if (!files.length) return;
   const draft = newId();
-  const path = `/api/uploads/${draft}`;
-  const read = [];
   try {
-    for (const file of files) read.push(await call("PUT", path + query({ name: file.name }), file));
+    for (const file of files) await call("PUT", upload(draft) + query({ name: file.name }), file);
+    await call("POST", `${upload(draft)}/review`, { to: to?.name });
   } catch (error) {
-    call("DELETE", path);
+    call("DELETE", upload(draft));
     throw error;
   }
-  const first = read.find((file) => file.turns.length) ?? read[0];
-  const guess = first.narrator ?? to?.narrator;
-  const label = first.speakers.length > 0 && select(
-    { name: "label", required: true, onchange: () => to || (called.value = label.value) },
-    [["", "Choose…"], ...first.speakers.map((s) => [s, s])], guess);
-  const called = el("input", { name: "called", required: true, maxlength: 60, value: to?.narrator ?? guess });
-  let started = false;
-  const node = ask("Whose story is this?", [
-    el("p.muted", {}, read.map((file) => file.name).join(", ")),
-    first.turns.length > 0 && el("div.preview", { tabindex: 0, role: "group", "aria-label": "How the file begins" },
-      first.turns.map((turn) => el("p", {}, turn.speaker && el("b", {}, `${turn.speaker}: `), turn.text))),
-    label
-      ? field("Narrator", label, "Only this speaker’s words become memories.")
-      : el("p", {}, "No speakers are marked, so all of it counts as one person’s words. For a novel, name the character."),
-    !to && field("Their name", called),
-    field("Year of the recording", el("input", { name: "recorded", type: "number", min: 1000, max: 9999 }),
-      "Optional. It gives a date to words like “last year”."),
-  ], "Build", async (form) => {
-    const name = called.value.trim();
-    const short = name.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
-    await call("POST", `${persona(to?.name ?? (short || "-"))}/build`, {
-      draft,
-      new: !to,
-      speaker: label ? `${label.value}=${name}` : name,
-      recorded: Number(form.get("recorded")) || null,
-    });
-    started = true;
-    refresh();
-  });
-  node.addEventListener("close", () => started || call("DELETE", path));
+  location.hash = `#/review//${draft}`;
 }

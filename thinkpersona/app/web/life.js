@@ -71,7 +71,9 @@ export async function life({ root, name, part, signal, watch }) {
         el("h2", {}, source.name),
         el("p.muted", {}, count(data.facts.filter((fact) => fact.source === source.name).length, "fact"),
           source.recorded && ` · recorded in ${source.recorded}`),
-        el("div.actions", {}, button("Forget this source", () => edit.forgetSource(source), "quiet"))))),
+        el("div.actions", {},
+          el("a.button", { href: `#/speakers/${encodeURIComponent(name)}/${encodeURIComponent(source.name)}` }, "Who says what"),
+          button("Forget this source", () => edit.forgetSource(source), "quiet"))))),
     };
   }
 

@@ -5,6 +5,7 @@ import { chat } from "./chat.js";
 import { el, fault, fill, progress } from "./dom.js";
 import { library } from "./library.js";
 import { life } from "./life.js";
+import { review, speakers } from "./review.js";
 import { applyTheme, settings } from "./settings.js";
 
 const [nav, activity, view] = ["nav", "activity", "view"].map((id) => document.getElementById(id));
@@ -31,7 +32,7 @@ async function show() {
   // A view hears of every change in the library's state until it is left.
   const watch = (listener) => addEventListener("library", (event) => listener(event.detail), { signal });
   try {
-    await ({ chat, life, settings }[page] ?? library)({ root, name, part, signal, watch, refresh });
+    await ({ chat, life, review, settings, speakers }[page] ?? library)({ root, name, part, signal, watch, refresh });
   } catch (error) {
     fill(root, el("div.page", {}, fault(error.message), el("a", { href: "#/" }, "Back to the library")));
   }
@@ -45,7 +46,7 @@ async function refresh() {
     const state = await get("/api/library");
     const [page, name] = route();
     const job = state.job?.running ? state.job : state.personas.find((p) => p.name === name)?.job;
-    busy = [state.job, ...state.personas.map((p) => p.job)].some((each) => each?.running);
+    busy = [state.job, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
     if (shown !== (shown = JSON.stringify(state))) {
       const stuck = state.job?.error && !state.placement && page !== "settings";
       fill(activity,

@@ -2,6 +2,7 @@
 
 import { get, persona, query } from "./api.js";
 import { dialog, el, fault, fill } from "./dom.js";
+import { seconds } from "./player.js";
 
 export async function openTranscript(name, { source, start, end }, ...above) {
   const body = el("div.reading");
@@ -9,7 +10,6 @@ export async function openTranscript(name, { source, start, end }, ...above) {
   try {
     const found = await get(`${persona(name)}/transcript${query({ source, start, end })}`);
     const mark = el("mark", {}, found.quote);
-    const seconds = (found.time ?? "0").split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
     const where = [source, found.chapter && `chapter ${found.chapter}`, found.page && `page ${found.page}`, found.time];
     fill(body,
       el("p.muted", {}, where.filter(Boolean).join(" · ")),
@@ -17,7 +17,7 @@ export async function openTranscript(name, { source, start, end }, ...above) {
         controls: true,
         autoplay: Boolean(found.time),
         "aria-label": "The recording",
-        src: `${persona(name)}/recording${query({ source })}#t=${seconds}`,
+        src: `${persona(name)}/recording${query({ source })}#t=${seconds(found.time)}`,
       }),
       el("div.transcript", { tabindex: 0, role: "group", "aria-label": "Transcript" }, found.before, mark, found.after));
     mark.scrollIntoView({ block: "center" });

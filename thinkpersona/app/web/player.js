@@ -1,0 +1,39 @@
+// Playing a stretch of a recording. One plays at a time.
+
+import { button, fill } from "./dom.js";
+
+const audio = new Audio();
+let playing = null;
+
+export const seconds = (time) => (time ?? "0").split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
+
+export function hush() {
+  audio.pause();
+  playing?.done();
+  playing = null;
+}
+
+// `stretch` gives the recording's address, and the seconds to play from and to.
+export function playButton(label, about, stretch) {
+  const node = button(label, async () => {
+    const again = playing?.node === node;
+    hush();
+    if (again) return;
+    const own = (playing = { node, done: () => fill(node, label).setAttribute("aria-pressed", false) });
+    fill(node, "Stop").setAttribute("aria-pressed", true);
+    try {
+      const { src, from, to } = await stretch();
+      if (playing !== own) return;
+      audio.src = `${src}#t=${from}${to > from ? `,${to}` : ""}`;
+      await audio.play();
+      audio.addEventListener("pause", () => playing === own && hush(), { once: true });
+    } catch {
+      if (playing !== own) return;
+      hush();
+      fill(node, "This can’t be played here");
+    }
+  }, "play", { "aria-label": `${label} ${about}`, "aria-pressed": "false" });
+  return node;
+}
+
+addEventListener("hashchange", hush);
