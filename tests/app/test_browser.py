@@ -19,7 +19,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture
 def page():
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         faults, elsewhere = [], []
@@ -42,7 +42,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         expect(page.get_by_role("alert")).to_have_text(
             "empty.txt is empty. Give a file that holds the interview."
         )
-        text = INTERVIEW.replace("born in 1931", f"born in 1931 {MARKUP}")
+        text = INTERVIEW.replace("in Cork", f"in Cork {MARKUP}")
         page.locator(".drop input").set_input_files(write(text, "rosa.txt"))
         expect(page.get_by_role("combobox", name="Narrator")).to_have_value("Rosa Vale")
         press(page, "Build")
@@ -57,9 +57,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         expect(page.get_by_text("looked up: recall(")).to_be_visible()
         press(page, "Answer again")
         press(page, "Their own words")
-        expect(page.locator("mark")).to_contain_text(
-            f"I grew up in Cork. I was born in 1931 {MARKUP}"
-        )
+        expect(page.locator("mark")).to_contain_text(f"I grew up in Cork {MARKUP}")
         assert page.locator("img").count() == 0
         page.keyboard.press("Escape")
 
@@ -78,7 +76,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         page.get_by_role("link", name="Talk with Rosa Vale").click()
         page.get_by_role("link", name="Where did you grow up?").click()
         expect(page.locator(".speech")).to_have_count(1)
-        expect(page.locator(".speech")).to_contain_text("I grew up in Cork.")
+        expect(page.locator(".speech")).to_contain_text("I grew up in Cork")
         page.get_by_role("link", name="Life").click()
         expect(page.get_by_role("heading", name="1953")).to_be_visible()
         page.goto("about:blank")

@@ -1,13 +1,12 @@
 import io
 import os
 import shutil
-import subprocess
 import sys
-import wave
 
 import numpy as np
 import pytest
 
+from tests.graph_builder.two_voices import ASKER, TELLER, save, speech
 from tests.scripted import HEARD
 from thinkpersona import InputError
 from thinkpersona.app.cli import main
@@ -15,7 +14,6 @@ from thinkpersona.graph_builder import formats, reading
 from thinkpersona.graph_builder.formats import audio, voices
 from thinkpersona.graph_builder.formats.sound import RATE
 
-ASKER, TELLER = "en-us+m3", "en-us+f3"
 DIALOGUE = [
     (ASKER, "I trained as a doctor in the city. Now tell me, what did your father do?"),
     (TELLER, "My father was a teacher. We had a small house by the river, with a big garden."),
@@ -24,19 +22,8 @@ DIALOGUE = [
 ]
 
 
-def save(path, frames, rate):
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(frames)
-    return path
-
-
 def spoken(path, dialogue):
-    def speech(voice, text):
-        command = ["espeak-ng", "-v", voice, "-s", "150", "--stdout", text]
-        return subprocess.run(command, check=True, capture_output=True).stdout[44:]
-
-    return save(path, b"".join(speech(*turn) for turn in dialogue), 22_050)
+    return save(path, b"".join(speech(*turn) for turn in dialogue))
 
 
 def told(library):
