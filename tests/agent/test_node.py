@@ -1,23 +1,23 @@
 import asyncio
-import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import pytest
+from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph, add_messages
-from langgraph.prebuilt import ToolNode
 from pydantic import BaseModel
 
 from tests.scripted import OtherModel
-from thinkpersona import InputError, persona_node, persona_tools
+from thinkpersona import InputError, persona_node
 
 HOME = "Where did you grow up?"
 ANSWER = "I grew up in Cork. I was born in 1931."
+USAGE = {"input_tokens": 30, "output_tokens": 9, "total_tokens": 39}
 
 
 class Typed(BaseModel):
@@ -137,9 +137,80 @@ def test_mistakes_are_plain(node, library):
         host(node).invoke({"messages": []})
 
 
-def test_the_tools_run_in_a_hosts_tool_node(rosa, library):
-    call = {"name": "timeline", "args": {"start": 1950, "end": 1959}, "id": "1"}
-    graph = host(ToolNode(persona_tools("rosa", library=library)))
-    result = graph.invoke({"messages": [AIMessage(content="", tool_calls=[call])]})["messages"][-1]
-    assert "I left the mill in 1952" in result.text
-    assert json.loads(json.dumps(result.artifact))[0]["source"] == "rosa.txt"
+def test_a_message_has_its_narrator_and_its_usage(rosa):
+    class Counted(OtherModel):
+        def _stream(self, *arguments, **settings):
+            for chunk in super()._stream(*arguments, **settings):
+                chunk.message.usage_metadata = USAGE
+                yield chunk
+
+    node = persona_node(rosa, model=Counted(pieces=[ANSWER]), reader="local")
+    with get_usage_metadata_callback() as counter:
+        reply = host(node).invoke({"messages": HOME})["messages"][-1]
+    assert reply.response_metadata["thinkpersona"]["narrator"] == "Rosa Vale"
+    assert (reply.usage_metadata, counter.usage_metadata) == (USAGE, {"Counted": USAGE})
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "used"),
+    [
+        (None, 1950, 1950),
+        (1960, "1950", "1950"),
+        (1960, "age 10", "age 10"),
+        (1950, 1960, 1950),
+        (1950, "age 40", 1950),
+        ("age 10", 1960, "age 10"),
+        (1950, None, 1950),
+    ],
+)
+def test_a_call_can_narrow_as_of_and_never_widen_it(rosa, own, asked, used):
+    traces, config = [], {"configurable": {"as_of": asked}}
+    graph = host(persona_node(rosa, as_of=own, on_trace=traces.append))
+    graph.invoke({"messages": "Why did you leave the mill?"}, config)
+    assert (traces[0]["as_of"], "dust" in str(traces[0])) == (used, False)
+
+
+def test_a_calls_settings_last_for_that_call(node):
+    def verdict(question, **settings):
+        state = host(node).invoke({"messages": question}, {"configurable": settings})
+        return state["messages"][-1].response_metadata["thinkpersona"]["verdict"]
+
+    mill, car = "Why did you leave the mill?", "What was your first car?"
+    assert [verdict(mill, as_of=1940), verdict(mill)] == ["unknown", "stated"]
+    assert [verdict(car, mode="improvise"), verdict(car)] == ["improvised", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"mode": "bold"}, "not a mode"),
+        ({"as_of": "soon"}, "no point in a life"),
+        ({"as_of": ""}, "no point in a life"),
+        ({"as_of": "chapter 2"}, "can't be compared"),
+    ],
+)
+def test_a_calls_bad_settings_are_refused(rosa, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        host(persona_node(rosa, as_of=1950)).invoke({"messages": HOME}, {"configurable": settings})
+
+
+def test_a_trace_and_the_hosts_messages_lead_to_each_other(rosa):
+    traces, config = [], {"configurable": {"thread_id": 7}, "tags": ["hall 2"]}
+    graph = host(persona_node(rosa, on_trace=traces.append), checkpointer=InMemorySaver())
+    graph.invoke({"messages": "Hello"}, config)
+    asked, reply = graph.invoke({"messages": HOME}, config)["messages"][-2:]
+    ids = {"thread_id": "7", "message_id": asked.id, "reply_id": reply.id}
+    assert traces[1]["host"] == ids | {"tags": ["hall 2"]}
+    assert traces[0]["id"] != traces[1]["id"] == reply.response_metadata["thinkpersona"]["trace_id"]
+
+
+@pytest.mark.parametrize("shown", [False, True])
+async def test_lookups_reach_the_hosts_callbacks_only_if_it_asks(rosa, shown):
+    graph = host(persona_node(rosa, show_tools=shown))
+    events = [event async for event in graph.astream_events({"messages": HOME})]
+    tools = [event for event in events if event["event"] == "on_tool_end"]
+    seen = [(e["name"], e["data"]["input"], "Cork" in e["data"]["output"].text) for e in tools]
+    assert seen == [("recall", {"query": HOME}, True)] * shown
+    assert all(event["parent_ids"] for event in tools)
+    chunks = graph.stream({"messages": HOME}, stream_mode="messages")
+    assert "".join(chunk.text for chunk, _ in chunks) == ANSWER

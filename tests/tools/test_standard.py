@@ -11,15 +11,14 @@ ARGUMENTS = {
     "who_is": {"name": "boss"},
     "timeline": {"start": 1950, "end": 1959},
     "beliefs": {"topic": "promises"},
+    "ask": {"question": "Where did you grow up?"},
 }
 
 
 class _Ours:
     @pytest.fixture(autouse=True, params=ARGUMENTS)
-    def each_tool(self, request, rosa, library):
-        self._tool = next(
-            t for t in persona_tools("rosa", library=library) if t.name == request.param
-        )
+    def each_tool(self, request, rosa):
+        self._tool = next(t for t in persona_tools(rosa, ask=True) if t.name == request.param)
 
     @property
     def tool_constructor(self):

@@ -8,35 +8,38 @@ import asyncio
 import queue
 import re
 import threading
+import uuid
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
 from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_messages
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from pydantic import Field, InstanceOf
 
+from thinkpersona.agent.host import Guest, metadata
 from thinkpersona.agent.prompts import Exchange
-from thinkpersona.agent.reply import Reply, grounds, resolved
+from thinkpersona.agent.reply import Reply
+from thinkpersona.agent.turn import Agent
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Citation
 
-if TYPE_CHECKING:
-    from thinkpersona.agent.turn import Agent
-
 KEY = "thinkpersona"
 
-_Event = str | Reply | BaseException
+_Event = str | AIMessageChunk | BaseException
 _SILENCE = "..."  # stands for an empty message, which gets a reply like any other
 _WORD = re.compile(r"\s*\S+")
 
 
 class _PersonaChat(BaseChatModel):
-    persona: str
-    agent: Callable[[], Any]  # makes an Agent
-    on_trace: Callable[[dict[str, Any]], None] | None
+    """Made for one call. A host's tracing is sent its `repr`, so that holds nothing of ours."""
+
+    guest: InstanceOf[Guest] = Field(repr=False)
+    agent: Callable[[], Agent] = Field(repr=False)
+    reply_id: str
 
     @property
     def _llm_type(self) -> str:
@@ -77,7 +80,8 @@ class _PersonaChat(BaseChatModel):
         self, messages: list[BaseMessage], put: Callable[[_Event], object]
     ) -> threading.Event:
         """Run the turn on a thread of its own, until it ends or the returned event is set."""
-        question, history, overheard = _conversation(messages, self.persona)
+        asked, history, overheard = _conversation(messages, self.guest.persona)
+        question = str(asked.text) if asked else _SILENCE
         gone = threading.Event()
 
         def on_text(text: str) -> None:
@@ -86,44 +90,58 @@ class _PersonaChat(BaseChatModel):
 
         def run() -> None:
             try:
-                agent: Agent = replace(self.agent(), gone=gone)
-                end: _Event = agent.respond(question, history, on_text, self.on_trace, overheard)
+                agent = replace(self.agent(), gone=gone)
+                reply = agent.respond(question, history, on_text, self.guest.on_trace, overheard)
+                end: _Event = _ending(agent, reply)
             except BaseException as error:
                 end = error
             if not gone.is_set():
                 put(end)
 
-        threading.Thread(target=run, name=f"{KEY}-{self.persona}").start()
+        threading.Thread(target=run, name=f"{KEY}-{self.guest.persona}").start()
         return gone
 
     def _chunk(self, event: _Event) -> ChatGenerationChunk:
         if isinstance(event, BaseException):
             raise event
-        if isinstance(event, str):
-            return ChatGenerationChunk(message=AIMessageChunk(content=event))
-        metadata = {KEY: {"persona": self.persona, "question": resolved(event), **grounds(event)}}
-        last = AIMessageChunk(content="", response_metadata=metadata, chunk_position="last")
-        return ChatGenerationChunk(message=last)
+        message = AIMessageChunk(content=event) if isinstance(event, str) else event
+        message.id = self.reply_id
+        return ChatGenerationChunk(message=message)
 
 
-def node(
-    persona: str, agent: "Callable[[], Agent]", on_trace: Callable[[dict[str, Any]], None] | None
-) -> Runnable[Any, dict[str, list[BaseMessage]]]:
-    model = _PersonaChat(persona=persona, agent=agent, on_trace=on_trace, cache=False)
+def node(guest: Guest) -> Runnable[Any, dict[str, list[BaseMessage]]]:
     # Providers allow only these characters in a message's name.
-    name = re.sub(r"[^a-zA-Z0-9_-]", "_", persona)
+    name = re.sub(r"[^a-zA-Z0-9_-]", "_", guest.persona)
+
+    def model(messages: list[BaseMessage], config: RunnableConfig) -> _PersonaChat:
+        asked, reply_id = _conversation(messages, guest.persona)[0], str(uuid.uuid4())
+        agent = guest.for_call(config, asked.id if asked else None, reply_id)
+        return _PersonaChat(guest=guest, agent=agent, reply_id=reply_id, cache=False)
 
     def update(message: BaseMessage) -> dict[str, list[BaseMessage]]:
         message.name = name  # The same message with its id: a rebuilt one would stream twice.
         return {"messages": [message]}
 
     def reply(state: Any, config: RunnableConfig) -> dict[str, list[BaseMessage]]:
-        return update(model.invoke(_messages(state), config))
+        messages = _messages(state)
+        return update(model(messages, config).invoke(messages, config))
 
     async def areply(state: Any, config: RunnableConfig) -> dict[str, list[BaseMessage]]:
-        return update(await model.ainvoke(_messages(state), config))
+        messages = _messages(state)
+        return update(await model(messages, config).ainvoke(messages, config))
 
     return RunnableLambda(reply, areply, name=name)
+
+
+def _ending(agent: Agent, reply: Reply) -> AIMessageChunk:
+    given, made = (reply.trace["tokens"][kind] for kind in ("input", "output"))
+    return AIMessageChunk(
+        content="",
+        # LangChain's counters add usage up under the model's name.
+        response_metadata={KEY: metadata(agent, reply), "model_name": reply.trace["model"]["name"]},
+        usage_metadata={"input_tokens": given, "output_tokens": made, "total_tokens": given + made},
+        chunk_position="last",
+    )
 
 
 def _messages(state: Any) -> list[BaseMessage]:
@@ -135,14 +153,15 @@ def _messages(state: Any) -> list[BaseMessage]:
 
 def _conversation(
     messages: Sequence[BaseMessage], persona: str
-) -> tuple[str, list[Reply], Exchange | None]:
+) -> tuple[BaseMessage | None, list[Reply], Exchange | None]:
     """What to answer, this persona's earlier replies, and another's exchange since the last one.
 
     It answers the last thing that anyone else said, except that another model's turn doesn't
     displace a person's message that this persona has yet to answer. Nobody else's words count as
     its own: they only show what a follow-up means.
     """
-    heard, owed, history = _SILENCE, False, []
+    heard: BaseMessage | None = None
+    owed, history = False, []
     latest = overheard = None
     for message in messages:
         own, text = message.response_metadata.get(KEY, {}), str(message.text)
@@ -152,9 +171,9 @@ def _conversation(
             history.append(replace(reply, citations=cited, suggestions=own.get("suggestions", [])))
             owed, latest = False, None
         elif message.type == "human" and text.strip():
-            heard, owed, overheard = text, True, latest
+            heard, owed, overheard = message, True, latest
         elif message.type in ("ai", "chat") and text.strip():
             if own.get("verdict") != "chat":
-                latest = Exchange(own.get("question", heard), text)
-            heard = heard if owed else text
+                latest = Exchange(own.get("question", heard.text if heard else _SILENCE), text)
+            heard = heard if owed else message
     return heard, history, overheard

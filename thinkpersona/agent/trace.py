@@ -2,8 +2,9 @@
 
 import json
 import time
+import uuid
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -17,12 +18,16 @@ from thinkpersona.agent.weigh.finding import Finding
 
 VERSION = 1
 
+OnCall = Callable[[dict[str, Any], str], None]  # gets a lookup and its result
+
 
 @dataclass(kw_only=True)
 class Trace:
     persona: str
     question: str
     settings: dict[str, Any]
+    host: dict[str, Any] | None = None
+    on_call: OnCall | None = None
     earlier: dict[str, Any] | None = None
     act: str | None = None
     model: dict[str, Any] = field(default_factory=dict)
@@ -49,6 +54,8 @@ class Trace:
             {"role": "assistant", "content": "", "tool_calls": [request]},
             {"role": "tool", "tool_call_id": key, "content": result},
         ]
+        if self.on_call:
+            self.on_call(self.calls[-1], result)
 
     def found(self, question: str, finding: Finding) -> None:
         self.findings.append(
@@ -89,6 +96,8 @@ class Trace:
         answer = [{"role": "assistant", "content": text}] if text else []
         return {
             "version": VERSION,
+            "id": str(uuid.uuid4()),
+            "host": self.host,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
             "persona": self.persona,
             **self.settings,

@@ -7,8 +7,8 @@ from typing import Any
 from thinkpersona.agent.trace import VERSION, Trace
 from thinkpersona.errors import InputError
 
-_KEYS = Trace(persona="", question="", settings={}).close("", {"verdict": None, "citations": []})
-del _KEYS["act"]  # Older traces lack it.
+_EMPTY = Trace(persona="", question="", settings={}).close("", {"verdict": None, "citations": []})
+_KEYS = _EMPTY.keys() - {"act", "id", "host"}  # Older traces lack these.
 
 
 def append(path: Path, trace: dict[str, Any] | None) -> None:
@@ -34,7 +34,7 @@ def read(path: Path) -> list[dict[str, Any]]:
         try:
             trace = json.loads(line)
             newer = trace["version"] > VERSION
-            whole = _KEYS.keys() <= trace.keys() and trace["messages"][0]["content"]
+            whole = trace.keys() >= _KEYS and trace["messages"][0]["content"]
         except (ValueError, LookupError, TypeError, RecursionError):
             newer = whole = False
         if newer:

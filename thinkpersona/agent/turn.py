@@ -14,7 +14,7 @@ from thinkpersona.agent.machine import MACHINE
 from thinkpersona.agent.prompts import Exchange, clip
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.agent.state import Context, Method, State
-from thinkpersona.agent.trace import Trace
+from thinkpersona.agent.trace import OnCall, Trace
 from thinkpersona.agent.understand.listener import Listen
 from thinkpersona.agent.verdicts import Mode, Reader, Verdict
 from thinkpersona.agent.weigh.reader import Read
@@ -59,6 +59,8 @@ class Agent:
     methods: tuple[Method, ...] = ()
     decoding: str = "plain"
     gone: threading.Event = field(default_factory=threading.Event)
+    host: dict[str, Any] | None = None  # what the trace says of the graph that called
+    on_call: OnCall | None = None
 
     def respond(
         self,
@@ -75,6 +77,7 @@ class Agent:
         settings = {"mode": self.mode, "as_of": self.as_of, "reader": self.reader or "local"}
         settings["decoding"] = self.decoding
         trace = Trace(persona=self.persona, question=message, settings=settings)
+        trace.host, trace.on_call = self.host, self.on_call
         trace.weighed((), ())  # Even a turn that the model doesn't speak in has the key.
         said: list[str] = []
 

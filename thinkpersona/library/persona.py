@@ -29,7 +29,7 @@ class Persona:
         self.name = name
         self._store = store
         self._models = models
-        self._horizon: tuple[object, Record] | None = None
+        self._horizons: dict[tuple[str, object], Record] = {}
 
     @property
     def narrator(self) -> str:
@@ -123,10 +123,11 @@ class Persona:
             return self._store
         from thinkpersona.tools.horizon import Horizon
 
-        key, known = (as_of, self._store.revision), self._horizon
-        if known is None or known[0] != key:
-            known = self._horizon = key, Horizon(self._store, as_of)
-        return known[1]
+        key, held = (str(as_of), self._store.revision), self._horizons
+        if key not in held:  # Calls may each have their own limit, so the last few are kept.
+            fresh = [(k, horizon) for k, horizon in held.items() if k[1] == key[1]]
+            held = self._horizons = dict([*fresh[-3:], (key, Horizon(self._store, as_of))])
+        return held[key]
 
     def _search(self, as_of: int | str | None = None) -> "Search":
         from thinkpersona.tools.search import Search

@@ -43,32 +43,21 @@ class Horizon:
         self._store = store
         sources, passages, facts = store.sources(), store.passages(), store.facts()
         hidden: set[Citation] = set()
-        limit = _LIMIT.fullmatch(str(as_of).strip().lower())
-        if not limit:
-            raise InputError(
-                f"'{as_of}' is no point in a life. Give one like 1960, 'age 12' or 'chapter 3'."
-            )
-        if limit["chapter"]:
+        in_chapters, limit = _point(store, as_of)
+        if in_chapters:
             if not any(passage.chapter for passage in passages):
                 raise InputError("This persona's sources have no chapters. Give a year or an age.")
-            shown = [p for p in passages if (p.chapter or 0) <= int(limit["chapter"])]
+            shown = [p for p in passages if (p.chapter or 0) <= limit]
         else:
             recorded = {source.name: source.recorded for source in sources}
-            life = store.life()
-            born = dates.birth_year((fact, recorded[fact.source]) for fact in facts)
-            born = born or (life.born.year if life.born else None)
-            if limit["age"] and not born:
-                raise InputError(
-                    "The record gives no year of birth. Give a year instead of an age."
-                )
-            year = int(limit["year"]) if limit["year"] else (born or 0) + int(limit["age"])
+            life, born = store.life(), _born(store)
 
             def latest(cited: Citation) -> int:
                 known = said.when if (said := life.statement(cited)) else None
                 worked_out = known.year if known and known.how == "worked out" else 0
                 return max(dates.latest(cited.quote, recorded[cited.source], born), worked_out)
 
-            hidden = set(_later(year, passages, facts, latest))
+            hidden = set(_later(limit, passages, facts, latest))
             shown = [p for p in (_without(p, hidden) for p in passages) if p.text.strip()]
             facts = list(filterfalse(_touching(hidden), facts))
         self._passages = {passage.id: passage for passage in shown}
@@ -120,6 +109,37 @@ class Horizon:
 
     def _visible(self, table: Table, ids: Iterable[str]) -> Iterator[str]:
         return (key for key in ids if key in (self._facts if table == "facts" else self._passages))
+
+
+def earlier(store: Store, one: int | str, other: int | str) -> int | str:
+    """The limit that shows less."""
+    first, second = _point(store, one), _point(store, other)
+    if first[0] != second[0]:
+        raise InputError(
+            f"The limits '{one}' and '{other}' can't be compared. "
+            "Give both as chapters, or both as years or ages."
+        )
+    return one if first <= second else other
+
+
+def _point(store: Store, as_of: int | str) -> tuple[bool, int]:
+    """Whether a limit is a chapter, and that chapter or else the year."""
+    limit = _LIMIT.fullmatch(str(as_of).strip().lower())
+    if not limit:
+        raise InputError(
+            f"'{as_of}' is no point in a life. Give one like 1960, 'age 12' or 'chapter 3'."
+        )
+    if not limit["age"]:
+        return bool(limit["chapter"]), int(limit["chapter"] or limit["year"])
+    if not (born := _born(store)):
+        raise InputError("The record gives no year of birth. Give a year instead of an age.")
+    return False, born + int(limit["age"])
+
+
+def _born(store: Store) -> int | None:
+    recorded = {source.name: source.recorded for source in store.sources()}
+    stated = dates.birth_year((fact, recorded[fact.source]) for fact in store.facts())
+    return stated or (born.year if (born := store.life().born) else None)
 
 
 def _later(
