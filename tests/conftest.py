@@ -9,6 +9,11 @@ from tests.scripted import INTERVIEW, ScriptedLibrary, ScriptedVoice
 from tests.scripted import models as scripted_models
 from thinkpersona.app.cli import main
 from thinkpersona.library import models
+from thinkpersona.system import privacy
+
+# The tests' own graphs are not traced, whatever the shell says.
+os.environ.pop("THINKPERSONA_TRACING", None)
+privacy.silence_process()
 
 if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):  # They share the cores out.
     cores = str(max((os.cpu_count() or 1) // int(workers), 1))
