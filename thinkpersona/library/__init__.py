@@ -8,16 +8,17 @@ import re
 import shlex
 import shutil
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
 from thinkpersona.errors import InputError
-from thinkpersona.graph.schema import Span
+from thinkpersona.graph.schema import Citation, Span
 from thinkpersona.graph.sqlite import Folder
 from thinkpersona.graph.store import Shelf, Store, check_embedder
 from thinkpersona.library.chats import Chats
@@ -108,21 +109,57 @@ class Library:
         builder.finish(store, anew=rebuild)
         return Persona(plain_name(name), store, self._models)
 
-    def forget(self, name: str, *, source: str | None = None, fact: str | None = None) -> None:
-        """Erase a persona, or one source or fact of it, and what saved chats hold of that."""
+    def find(
+        self, name: str, *, about: str | None = None, fact: str | None = None
+    ) -> list[list[Citation]]:
+        """What `forget` would erase: each stretch of talk, as its sentences. Nothing changes."""
+        from thinkpersona.graph_builder import corrections, forgetting, matters
+
+        if (about is None) == (fact is None):
+            raise InputError("Give either a matter or a fact.")
+        with closing(self._existing(name)) as store:
+            if about is None:
+                return [forgetting.stating(store, corrections.find(store, fact or ""))]
+            matter, models = matters.Matter(about), self._models()
+            check_embedder(store, models.embedder)
+            return matters.find(store, matter, models.embed, models.entails)
+
+    def forget(
+        self,
+        name: str,
+        *,
+        source: str | None = None,
+        fact: str | None = None,
+        about: str | None = None,
+        approved: Iterable[Citation] | None = None,
+    ) -> None:
+        """Erase a persona, or a source, a fact or a matter of it, also from its saved chats.
+
+        Of a matter, only the `approved` sentences go, if any list is given: see `find`.
+        """
+        from thinkpersona.graph_builder import corrections, forgetting, matters
         from thinkpersona.library import erasure
 
-        if source is not None and fact is not None:
-            raise InputError("Forget a source or a fact, not both at once.")
+        parts = [part for part in (source, fact, about) if part is not None]
+        if len(parts) > 1 or (approved is not None and about is None):
+            raise InputError("Forget one thing at a time: a source, a fact or a matter.")
         chats = self._chats(name)
-        if source is not None or fact is not None:
+        if parts:
+            matter = None if about is None else matters.Matter(about)
+            if matter and approved is None:
+                approved = chain(*self.find(name, about=about))
             with closing(self._existing(name)) as store, store.change():
-                if fact is not None:
-                    erasure.erase_fact(store, chats, fact, self._models().embed)
-                elif source is not None:
-                    erasure.erase_source(store, chats, Path(source).name)
+                if source is not None:
+                    left = erasure.erase_source(store, chats, Path(source).name)
+                else:
+                    if fact is not None:
+                        approved = forgetting.stating(store, corrections.find(store, fact))
+                    embed = self._models().embed
+                    left = erasure.erase_words(store, chats, approved or (), embed, matter)
                 emptied = not store.narrator
             if not emptied:
+                if left:
+                    raise erasure.incomplete(left)
                 return
         elif plain_name(name) not in self.names():
             raise self._missing(name)

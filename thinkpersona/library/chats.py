@@ -3,8 +3,8 @@
 import json
 import re
 import shutil
-import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,9 +16,11 @@ from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.english import words
 from thinkpersona.errors import InputError, RunError
 from thinkpersona.graph.schema import Citation, Source
+from thinkpersona.system import atomic
 
 VERSION = 1
 Turn = dict[str, Any]
+_RECORDING = "recording-"
 
 
 @dataclass(frozen=True)
@@ -28,77 +30,77 @@ class Chats:
     folder: Path
 
     def listing(self) -> list[dict[str, Any]]:
-        """The newest first. A damaged file is listed as such, and hides no other."""
+        """The newest first. A damaged file is listed by its name, and hides no other."""
         rows = []
-        for path in sorted(self.folder.glob("*.json"), key=lambda p: -p.stat().st_mtime_ns):
+        for path in self._files():
             try:
-                title = words.one_line(self.turns(path.stem)[0]["question"])[:80]
+                title = words.one_line(_read(path)[0]["question"])[:80]
             except (RunError, IndexError):
-                title = "(unreadable)"
-            time = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
-            rows.append({"id": path.stem, "title": title, "time": time})
-        return rows
+                title = f"(unreadable: {path.name})"
+            with suppress(FileNotFoundError):  # It was deleted just now.
+                rows.append((path.stat().st_mtime, path.stem, title))
+        return [
+            {"id": chat, "title": title, "time": _moment(time)}
+            for time, chat, title in sorted(rows, reverse=True)
+        ]
 
     def turns(self, chat: str) -> list[Turn]:
-        path = self._path(chat)
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["version"] > VERSION:
-                raise RunError(f"{path} is from a newer ThinkPersona. Upgrade to open it.")
-            return list(saved["turns"])
-        except FileNotFoundError:
-            return []
-        except (ValueError, KeyError, TypeError) as error:
-            raise RunError(f"The chat {path} is damaged. Restore or delete it.") from error
+        return _read(self._path(chat))
 
     def add(self, chat: str, reply: Reply, *, instead_of_last: bool = False) -> None:
         with self._lock():
             turns = self.turns(chat)
-            self._write(chat, [*(turns[:-1] if instead_of_last else turns), as_turn(reply)])
+            _write(self._path(chat), [*(turns[:-1] if instead_of_last else turns), as_turn(reply)])
 
     def delete(self, chat: str) -> None:
         self._path(chat).unlink(missing_ok=True)
 
-    def forget(self, concerns: Callable[[Turn], bool]) -> None:
-        """Drop the turns that concern something, and every trace, since any may quote it."""
+    def forget(self, concerns: Callable[[Turn], bool]) -> list[Path]:
+        """Drop the turns that concern something, and all traces and suggestions: any may quote it.
+
+        Returns the chats that could not be read. They are left as they are.
+        """
         if not self.folder.exists():
-            return
+            return []
+        unread = []
         with self._lock():
-            for path in self.folder.glob("*.partial"):
-                path.unlink()
-            for path in self.folder.glob("*.json"):
-                turns: list[Turn]
+            atomic.sweep(self.folder)
+            for path in self._files():
                 try:
-                    turns = [turn | {"trace": {}} for turn in self.turns(path.stem)]
+                    turns = [turn | {"trace": {}, "suggestions": []} for turn in _read(path)]
                 except RunError:
-                    turns = []
-                self._write(path.stem, [turn for turn in turns if not concerns(turn)])
+                    unread.append(path)
+                else:
+                    _write(path, [turn for turn in turns if not concerns(turn)])
+        return unread
+
+    def others(self) -> list[Path]:
+        """Files that are neither chats nor recordings, such as an editor's backups."""
+        chats = set(self._files())
+        found = (path for path in self.folder.rglob("*") if path.is_file() and path not in chats)
+        return sorted(p for p in found if p.name != "lock" and not p.name.startswith(_RECORDING))
 
     def keep_recording(self, source: Source, file: Path) -> None:
         if not self.recording(source):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            partial = self.folder / f"{uuid.uuid4().hex}.partial"
-            shutil.copyfile(file, partial)
-            partial.replace(self.folder / f"recording-{source.digest[:16]}{file.suffix.lower()}")
+            kept = self.folder / f"{_RECORDING}{source.digest[:16]}{file.suffix.lower()}"
+            with self._lock(), atomic.replacing(kept) as partial:
+                shutil.copyfile(file, partial)
 
     def recording(self, source: Source) -> Path | None:
-        wanted = f"recording-{source.digest[:16]}"
-        return next((p for p in self.folder.glob("recording-*") if p.stem == wanted), None)
+        wanted = f"{_RECORDING}{source.digest[:16]}"
+        return next((p for p in self.folder.glob(f"{_RECORDING}*") if p.stem == wanted), None)
 
-    def _write(self, chat: str, turns: list[Turn]) -> None:
-        if not turns:
-            self.delete(chat)
-            return
-        partial = self._path(chat).with_suffix(".partial")
-        partial.write_text(json.dumps({"version": VERSION, "turns": turns}), encoding="utf-8")
-        partial.replace(self._path(chat))
+    def _files(self) -> list[Path]:
+        """Without the "._" twins that macOS leaves on other systems' disks."""
+        return sorted(path for path in self.folder.glob("[!.]*.json") if path.is_file())
 
     def _lock(self) -> FileLock:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return FileLock(self.folder / "lock")
 
     def _path(self, chat: str) -> Path:
-        if not re.fullmatch(r"[\w-]{1,64}", chat):
+        """A copy that somebody made opens too, whatever it is called."""
+        if not re.fullmatch(r"[\w-]{1,64}", chat) and chat not in (p.stem for p in self._files()):
             raise InputError("That is no chat's id. Use up to 64 letters, digits and dashes.")
         return self.folder / f"{chat}.json"
 
@@ -109,3 +111,37 @@ def as_turn(reply: Reply) -> Turn:
 
 def as_reply(turn: Turn) -> Reply:
     return replace(Reply(**turn), citations=[Citation(**cited) for cited in turn["citations"]])
+
+
+def _read(path: Path) -> list[Turn]:
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["version"] > VERSION:
+            raise RunError(f"{path} is from a newer ThinkPersona. Upgrade to open it.")
+        return [as_turn(_checked(as_reply(turn))) for turn in saved["turns"]]
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise RunError(f"Can't read {path} ({error.strerror}). Check its permissions.") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise RunError(f"The chat {path} is damaged. Restore or delete it.") from error
+
+
+def _checked(reply: Reply) -> Reply:
+    texts = [reply.question, reply.text, *(cited.quote for cited in reply.citations)]
+    offsets = [at for cited in reply.citations for at in (cited.start, cited.end)]
+    for values, kind in ((texts, str), (offsets, int), ([reply.trace], dict)):
+        if not all(isinstance(value, kind) for value in values):
+            raise TypeError(kind)
+    return reply
+
+
+def _write(path: Path, turns: list[Turn]) -> None:
+    if turns:
+        atomic.write(path, json.dumps({"version": VERSION, "turns": turns}))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _moment(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")

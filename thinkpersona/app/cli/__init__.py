@@ -11,6 +11,7 @@ from thinkpersona.app.cli import (
     console,
     control,
     doctor,
+    forget,
     inspection,
     mcp,
     measure,
@@ -44,7 +45,7 @@ app.command()(studies.interview)
 app.command()(show.show)
 app.command("list")(personas.list_personas)
 app.command()(control.correct)
-app.command()(control.forget)
+app.command()(forget.forget)
 app.command()(control.export)
 app.command("import")(control.import_persona)
 app.command()(control.copy)

@@ -1,6 +1,5 @@
-"""`correct`, `forget`, `export`, `import` and `copy`."""
+"""`correct`, `export`, `import` and `copy`."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +8,6 @@ import typer
 
 from thinkpersona.app.cli import console
 from thinkpersona.app.cli.options import Name
-from thinkpersona.english.words import one_line
 from thinkpersona.errors import InputError
 from thinkpersona.library import Library
 
@@ -91,30 +89,6 @@ def _change_narrator(name: str, source: str, speaker: str) -> None:
     with console.progress() as report:
         narrator = library.build(name, on_progress=report).narrator
     console.out(f"In {source}, what {matches[0]} says now counts as the words of {narrator}.")
-
-
-def forget(
-    name: Name,
-    source: Annotated[str | None, typer.Option(help="Only this file.", metavar="FILE")] = None,
-    fact: Annotated[
-        str | None, typer.Option(help="Only this fact, with the words that state it.", metavar="ID")
-    ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
-) -> None:
-    """Erase a persona, or a source or a fact of it, for good."""
-    from thinkpersona.graph_builder.corrections import find
-
-    library = Library()
-    what = f"{source} from {name}" if source else f"all of {name}"
-    if fact is not None:
-        what = f"“{one_line(find(library._existing(name), fact).quote)}” from {name}"
-    if not yes:
-        if not sys.stdin.isatty():
-            raise InputError(f"This erases {what} for good. Add --yes to go ahead.")
-        console.note(f"This erases {what} for good.")
-        typer.confirm("Go ahead?", abort=True, err=True)
-    library.forget(name, source=source, fact=fact)
-    console.out("Forgotten. Your original files, exports and --trace files are yours to delete.")
 
 
 def export(
