@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from tests.noted import Noted
 from tests.scripted import ScriptedLibrary, ScriptedVoice
+from thinkpersona.graph.life import When
 from thinkpersona.graph.schema import Claim
 from thinkpersona.graph_builder.bearing import borne_out
 from thinkpersona.graph_builder.corrections import Editor
@@ -109,3 +111,36 @@ def test_renames_and_edits_are_shown(misread):
     sentences = [fact.sentence for fact in shown(misread._store)]
     assert "I kept sheep" in sentences
     assert "“It nearly killed me to sell Haskell the shop.”" in sentences
+
+
+def test_a_triple_needs_the_right_voice_and_person(write):
+    talk = "Rosa Vale: Walt was my uncle. He sold the boat. I shot a bear. I kept goats."
+    read = "2|event|Walt|sold|the boat\n3|event|I|shot|a bear\n4|attribute|I|kept|goats"
+    voice = ScriptedVoice(replies={"facts": read})
+    library = ScriptedLibrary(voice=voice, entails=lambda *_: 1.0)
+    rosa = library.build("rosa", [write(f"Ann Reed: And then?\n\n{talk}")], speaker="Rosa Vale")
+
+    def sentences(seller):
+        noted = Noted(rosa)
+        noted.person("my uncle", seller, "uncle")
+        noted.sentence("the boat", about=seller, antecedent=noted.cited("my uncle"))
+        noted.sentence("a bear", about=seller, voice="reported")
+        noted.keep()
+        return [fact.sentence for fact in shown(rosa._store) if fact.kind != "relationship"]
+
+    others = ["Quoting somebody: “I shot a bear.”", "I kept goats"]
+    assert sentences("Walt") == ["Walt sold the boat", *others]
+    assert sentences("Sam") == ["“Walt was my uncle. He sold the boat.”", *others]
+
+
+def test_a_year_that_was_taken_back_is_not_shown_as_true(write):
+    voice = ScriptedVoice(replies={"facts": "1|event|I|left|the mill|1946"})
+    library = ScriptedLibrary(voice=voice, entails=lambda *_: 1.0)
+    talk = "Ann Reed: And then?\n\nRosa Vale: I left the mill in 1946. No, sorry, 1947."
+    rosa = library.build("rosa", [write(talk)], speaker="Rosa Vale")
+    noted = Noted(rosa)
+    noted.sentence("1946", told="I left the mill in 1947.", when=When(year=1947, how="said"))
+    noted.keep()
+    assert [(fact.sentence, fact.year) for fact in shown(rosa._store)] == [
+        ("“I left the mill in 1946. No, sorry, 1947.”", 1947)
+    ]

@@ -14,10 +14,11 @@ from thinkpersona.graph_builder import bearing
 
 _BRIEF = 25  # words; a longer sentence is cut to the clauses that the fact was read from
 _FEWEST = 5
+_A_WORD = 0.03  # what each word beyond that costs, as a share of the fact
 _SUBJECT = r"(?:I|[Ww]e|[Mm]y|[Oo]ur)\b"
 _ENDS = re.compile(
     rf";|(?:,|—|--) ?(?=(?:and|but|so|which|who|where|when|because|for {_SUBJECT})\b)"
-    rf"| (?=(?:and|but) {_SUBJECT}|because )"
+    rf"| (?=(?:and|but) (?:{_SUBJECT}|was |were |had )|because )"
 )
 _STARTS = re.compile(rf"(?:[;,:] |—|--| and | but )(?={_SUBJECT})")
 _PRONOUN = re.compile(r"\b(?:[Hh]e|[Ss]he)\b")
@@ -40,7 +41,7 @@ def shown(record: Record, facts: Iterable[Fact] | None = None) -> list[Shown]:
     corrections = record.corrections()
     edited = {key for made in corrections if made.action == "strike" for key in made.facts}
     passages = {p.id: p for p in record.passages({fact.passage for fact in facts})}
-    reading = _Reading(Life(), Spelling(corrections))
+    reading = _Reading(record.life(), Spelling(corrections))
     return [
         Shown(**vars(fact))
         if fact.id in edited or fact.passage not in passages
@@ -74,8 +75,7 @@ class _Reading:
         if any(bearing.borne_out(fact, self.spelling.meant(text)) for text in told):
             return Shown(**vars(fact))
         text = self._quoted(fact, passage, stating)
-        dated = fact.when and words.coverage(fact.when, text) == 1
-        year = fact.year if dated or str(fact.year) in text else None
+        year = self._year(fact, stating, text)
         bare = replace(fact, head="", relation="", tail=text, when="", because="", year=year)
         return Shown(**vars(bare), triple=False)
 
@@ -92,7 +92,7 @@ class _Reading:
         for said in (said for said in known if _agrees(said, fact)):
             yield said.told
             # Two readers, the extractor and the analyst, must agree on who "he" is.
-            if (who := self.life.person(said.about)) and _is_called(who, fact.head):
+            if (who := self._about(said.cited)) and _is_called(who, fact.head):
                 yield _PRONOUN.sub(lambda _: fact.head, said.told, count=1)
 
     def _quoted(self, fact: Fact, passage: Passage, stating: Sequence[Citation]) -> str:
@@ -101,22 +101,51 @@ class _Reading:
             return f"“{_inner(self._text(fact.quote))}”"
         if sum(len(cited.quote.split()) for cited in own) > _BRIEF:
             own = [max(own, key=lambda c: words.coverage(fact.sentence, self._text(c.quote)))]
-        said = _clauses(self._text(" ".join(cited.quote for cited in own)), fact.sentence)
+        said = self._text(" ".join(cited.quote for cited in own))
+        afterthought = self._afterthought(own[-1])
+        said = f"{said} {afterthought}" if afterthought else _clauses(said, fact.sentence)
         asked = passage.asked if passage.asked in stating else None
         if asked and own[0] == passage.sentences[0] and words.coverage(fact.sentence, said) < 1:
             question = "".join(sentences.texts(self._text(asked.quote))[-1:])
             return f"Asked “{_inner(question)}”: “{_inner(said)}”"
         said = _inner(said)
+        if (who := self._about(own[0])) and _is_called(who, fact.head):
+            said = _PRONOUN.sub(lambda he: f"{he[0]} [{fact.head}]", said, count=1)
         if (plain := _OPENER.sub("", said)) != said and plain:
             said = plain[0].upper() + plain[1:]
         return f"{'Quoting somebody: ' * self._is_anothers(own[0], said)}“{said}”"
 
+    def _year(self, fact: Fact, stating: Sequence[Citation], text: str) -> int | None:
+        """The fact's, if the shown words give it. One that was taken back yields to the meant."""
+        dated = fact.when and words.coverage(fact.when, text) == 1
+        if not fact.year or not (dated or str(fact.year) in text):
+            return None
+        figures = words.numbers(f"{fact.when} {fact.year}")
+        for said in filter(None, map(self.life.statement, stating)):
+            if figures & (words.numbers(said.cited.quote) - words.numbers(said.told)):
+                return said.when.year if said.when else None
+        return fact.year
+
+    def _afterthought(self, cited: Citation) -> str:
+        """The next sentence, if it is such as "No, sorry, 1947."."""
+        said = self.life.statement(cited)
+        if not said or words.numbers(said.told) <= words.numbers(cited.quote):
+            return ""
+        following = self.life.around(cited, 1)[-1]
+        mends = following != said and words.numbers(following.told) & words.numbers(said.told)
+        return self._text(following.cited.quote) if mends else ""
+
+    def _about(self, cited: Citation) -> Person | None:
+        """Whom it calls only "he" or "she"."""
+        said = self.life.statement(cited)
+        return self.life.person(said.about) if said and said.antecedent else None
+
     def _is_anothers(self, cited: Citation, text: str) -> bool:
-        """Whether it has an "I" that is not the narrator, and nothing in it to say so."""
+        """Whether these are not the narrator's words, and nothing in them says so."""
         said = self.life.statement(cited)
         subject = re.search(rf"\b{_SUBJECT}", text)
         reported = said is not None and said.voice == "reported"
-        return bool(reported and subject and "‘" not in text[: subject.start()])
+        return reported and "‘" not in text[: subject.start() if subject else None]
 
     def _text(self, quote: str) -> str:
         return self.spelling.meant(words.spoken(quote))
@@ -132,17 +161,20 @@ def _agrees(said: Statement, fact: Fact) -> bool:
 
 
 def _clauses(text: str, claim: str) -> str:
-    """The shortest run of whole clauses that has as much of the claim as the text has."""
+    """A run of whole clauses that is brief, and has most of the claim."""
     if len(text.split()) <= _BRIEF:
         return text
     opening = (cut.end() for cut in _STARTS.finditer(text))
     starts = [0, *(at for at in opening if not bearing.suspends(text[:at]))]
     closing = (cut.start() for cut in _ENDS.finditer(text))
     ends = [*(at for at in closing if not bearing.limits(text[at:])), len(text)]
-    most = words.coverage(claim, text)
-    runs = ((a, b) for a in starts for b in ends if len(text[a:b].split()) >= _FEWEST)
-    holding = (run for run in runs if words.coverage(claim, text[slice(*run)]) == most)
-    start, end = min(holding, key=lambda run: run[1] - run[0])
+    runs = [(a, b) for a in starts for b in ends if len(text[a:b].split()) >= _FEWEST]
+
+    def merit(run: tuple[int, int]) -> tuple[float, int]:
+        size = len(text[slice(*run)].split())
+        return words.coverage(claim, text[slice(*run)]) - _A_WORD * max(size - _BRIEF, 0), -size
+
+    start, end = max(runs, key=merit)
     return "…" * bool(start) + text[start:end] + "…" * (end < len(text))
 
 
