@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +37,11 @@ def out(text: str = "", *, end: str = "\n") -> None:
 def note(text: str) -> None:
     sys.stderr.write(f"{_CONTROLS.sub('', text)}\n")
     sys.stderr.flush()
+
+
+def section(title: str, lines: Iterable[str]) -> None:
+    if lines := list(lines):
+        out("\n  ".join([f"\n{title}", *lines]))
 
 
 def as_json(data: Any) -> None:

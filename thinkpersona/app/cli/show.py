@@ -7,36 +7,62 @@ from typing import Any
 from thinkpersona.app.cli import console, personas
 from thinkpersona.app.cli.options import Json, Name
 from thinkpersona.english.words import one_line
+from thinkpersona.graph.life import Life, Period, Person, Story
 from thinkpersona.graph.schema import KINDS
 from thinkpersona.library import Library
 from thinkpersona.tools.shown import Shown, once, shown
 
-_FACT_FIELDS = "id kind head relation tail when year because quote".split()
+_FACT_FIELDS = ("id", "kind", "head", "relation", "tail", "when", "year", "because", "quote")
 
 
 def show(name: Name, json: Json = False) -> None:
-    """Show a persona's timeline, people and facts, with the words behind each fact."""
+    """Show a persona's life course, people, stories and facts, with the words behind each fact."""
     with console.progress() as report:
         persona = Library().open(name, on_progress=report)
-    facts, entities = shown(persona._store), persona._store.entities()
+    facts, life = shown(persona._store), persona._store.life()
     if json:
-        rows: list[Any] = [
-            {field: getattr(fact, field) for field in _FACT_FIELDS} for fact in facts
-        ]
-        console.as_json({"name": persona.name, "facts": rows})
+        rows = [_fields(fact, *_FACT_FIELDS) for fact in facts]
+        console.as_json({"name": persona.name, "facts": rows, **_as_json(life)})
         return
     console.out(personas.line(persona._summary()))
-    _section("Sources", [source.name for source in persona._store.sources()])
+    console.section("Sources", [source.name for source in persona._store.sources()])
+    console.section("Life course", map(_period, life.periods))
     dated = sorted(once(fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
-    _section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
-    people = [
-        " / ".join((e.name, *e.aliases)) + (f" ({', '.join(e.roles)})" if e.roles else "")
-        for e in entities
-        if e.kind == "person"
-    ]
-    _section("People", people)
+    console.section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
+    console.section("People", map(_person, life.people))
+    console.section("Stories", map(_story, life.stories))
     for kind in KINDS:
-        _section(f"{kind.capitalize()}s", _facts(fact for fact in facts if fact.kind == kind))
+        console.section(f"{kind.capitalize()}s", _facts(f for f in facts if f.kind == kind))
+
+
+def _as_json(life: Life) -> dict[str, Any]:
+    return {
+        "stories": [
+            {"title": s.title, "topics": list(s.topics), "source": s.source, **s.span._asdict()}
+            for s in life.stories
+        ],
+        "people": [_fields(person, "name", "role") for person in life.people],
+        "periods": [_fields(period, "kind", "what", "start", "end") for period in life.periods],
+    }
+
+
+def _fields(part: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in names}
+
+
+def _period(period: Period) -> str:
+    years = f"{period.start or ''}-{period.end}" if period.end else str(period.start or "")
+    return f"{years:<9}  {period.kind:<8}  {period.what}"
+
+
+def _person(person: Person) -> str:
+    names = " / ".join(filter(None, (person.name, *person.aliases)))
+    return f"{names} ({person.role})" if names and person.role else names or f"({person.role})"
+
+
+def _story(story: Story) -> str:
+    topics = f" [{', '.join(story.topics)}]" * bool(story.topics)
+    return f"{story.title}{topics}  {story.source} {story.span.start}-{story.span.end}"
 
 
 def _facts(facts: Iterable[Shown]) -> Iterator[str]:
@@ -46,8 +72,3 @@ def _facts(facts: Iterable[Shown]) -> Iterator[str]:
         alike[fact.sentence, fact.quote * fact.triple].append(fact.id)
     for (sentence, quote), ids in alike.items():
         yield f"{' '.join(ids)}  {sentence}" + f"\n      “{one_line(quote)}”" * bool(quote)
-
-
-def _section(title: str, lines: Iterable[str]) -> None:
-    if lines := list(lines):
-        console.out("\n  ".join([f"\n{title}", *lines]))
