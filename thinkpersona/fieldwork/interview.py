@@ -1,16 +1,15 @@
 """An interview with a living person. Each answer is on disk before the next question is asked."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.english import words
-from thinkpersona.fieldwork import leads
+from thinkpersona.fieldwork import gaps, leads
 from thinkpersona.fieldwork.interviewer import Interviewer
 from thinkpersona.fieldwork.leads import Lead
 from thinkpersona.graph_builder.indexing import Progress
@@ -33,13 +32,18 @@ class Sitting:
         self._folder = self.library._chats(self.name).folder
         self._file = self._folder / f"interview-{datetime.now():%Y-%m-%d-%H%M%S}.csv"
 
-    def questions(self) -> Iterator[str]:
-        """On the graph's gaps. An answer with something in it earns one follow-up."""
+    def questions(self, plan: Sequence[Lead]) -> Iterator[str]:
+        """An answer with something in it earns one follow-up, which a model words.
+
+        The rest are asked as they stand, unless an interviewer was named. Then the record holds
+        each beside its answer, and `gaps` knows that it was put.
+        """
         interviewer = Interviewer(self.library._models().choose(self.model), self.narrator)
         asked: list[str] = []
-        for lead in self._leads():
+        for lead in plan:
             for each in (lead, leads.FOLLOW_UP):
-                asked.append(interviewer.ask(each, self._earlier, asked))
+                worded = not each.topic or (self.model and not each.verbatim)
+                asked.append(interviewer.ask(each, self._earlier, asked) if worded else each.plain)
                 self._earlier = None
                 yield asked[-1]
                 if not self._earlier or len(self._earlier.answer.split()) < _WORTH_FOLLOWING:
@@ -67,9 +71,10 @@ class Sitting:
     def drafts(self) -> list[Path]:
         return sorted(self._folder.glob("interview-*.csv"))
 
-    def _leads(self) -> list[Lead]:
+    def plan(self, progress: Progress) -> list[Lead]:
         if not self.library._shelf.has(plain_name(self.name)):
             return leads.untold(None)
-        with closing(self.library._existing(self.name)) as store:
-            both = zip_longest(leads.untold(store), leads.loose_ends(store))
-            return list(filter(None, chain(*both))) or [leads.OPENING]
+        persona = self.library.open(self.name, on_progress=progress)
+        with closing(persona._store):
+            found = gaps.find(persona, self.library._chats(self.name), progress)
+        return found.leads or [leads.OPENING]

@@ -9,35 +9,30 @@ from thinkpersona.english import words
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Fact
 from thinkpersona.graph.store import Record
+from thinkpersona.graph.topics import TOPICS
+from thinkpersona.tools.shown import shown
 
-# A life history's usual topics: the words that show one was covered, and its plainest question.
-_TOPICS = (
-    ("birthplace", "born birthplace", "Where and when were you born?"),
-    ("mother", "mother mom mama", "What was your mother like?"),
-    ("father", "father dad papa", "What did your father do for a living?"),
-    ("brothers and sisters", "brother sister", "Did you have brothers or sisters?"),
-    ("grandparents", "grandmother grandfather grandparents", "Who were your grandparents?"),
-    ("childhood home", "childhood grew", "What was your childhood home like?"),
-    ("childhood games", "games toys played", "What games did you play as a child?"),
-    ("school", "school teacher", "Who was your favourite teacher at school?"),
-    ("first job", "job hired wages", "What was your first job?"),
-    ("closest friend", "friend", "Who has been your closest friend?"),
-    ("marriage", "married wedding husband wife", "Did you ever marry?"),
-    ("children", "son daughter children", "Did you have any children?"),
-    ("faith", "church religion faith pray", "What part has faith played in your life?"),
-    ("holidays", "holiday birthday festival", "How did your family celebrate holidays?"),
-    ("favourite food", "cook meal food", "What is your favourite meal?"),
-    ("music", "music song sing", "What music do you love?"),
-    ("pets", "dog cat pet", "Did you ever keep a pet?"),
-    ("pastimes", "hobby pastime leisure", "What do you do for pleasure?"),
-    ("travel", "travel trip abroad", "What is the farthest you have travelled?"),
-    ("illness", "ill sick hospital", "Have you ever been seriously ill?"),
-    ("hardest time", "hardest hardship grief", "What was the hardest time of your life?"),
-    ("proudest moment", "proud proudest", "What are you proudest of?"),
-    ("regrets", "regret", "Is there anything that you regret?"),
-    ("advice", "advice lesson", "What advice would you give the young?"),
-)
-_COVERED = 3  # passages
+_ON_TOPIC = 0.3  # a story's chance of being on a topic
+_MORE_THAN_FILLER = 0.2  # its worth
+# A visitor's wording of these takes too much for granted, or earns only a word in reply.
+_BETTER_ASKED = {
+    "origins": "Where and when were you born, and where did your family come from?",
+    "siblings": "Did you have brothers or sisters? What were they like?",
+    "relatives": "Which of your grandparents, aunts or uncles do you remember best?",
+    "home": "Describe a home that you remember well.",
+    "colleagues": "Who stands out among the people you worked with?",
+    "retirement": "Have you stopped working? What has that been like?",
+    "love": "Did you ever marry, or fall in love? How did you meet?",
+    "children": "Did you have children? What would you like to tell of them?",
+    "friends": "Who has been your closest friend, and how did you meet?",
+    "loss": "Have you lost someone close to you? What would you like remembered of them?",
+    "danger": "Were you ever in danger? What happened?",
+    "humour": "What is the funniest thing that ever happened to you?",
+    "food": "Which meals do you remember best, and who made them?",
+    "fame": "Did you ever meet anyone famous? What were they like?",
+    "prejudice": "Did you see people treated unfairly? What happened?",
+    "animals": "Did you ever keep animals? Which do you remember best?",
+}
 _ELSEWHERE = ("Lisbon", "Winnipeg", "Tucson", "Adelaide", "Hartley", "Okonkwo", "Lindqvist")
 
 
@@ -45,30 +40,50 @@ class Lead(NamedTuple):
     topic: str  # empty to follow up the last answer
     plain: str  # the question to ask if the model offers no sound one
     known: str = ""  # what the record says of it
+    verbatim: bool = False  # it is a visitor's, so no model rewords it
 
 
 OPENING = Lead("their life", "Tell me about yourself.")
 FOLLOW_UP = Lead("", "Tell me more about that.")
 
 
+def storyless(record: Record | None) -> list[str]:
+    """The topics that have no story."""
+    stories = [s for s in record.life().stories if s.worth >= _MORE_THAN_FILLER] if record else []
+    told = {topic for s in stories for topic, chance in s.topics.items() if chance >= _ON_TOPIC}
+    return [topic for topic in TOPICS if topic not in told]
+
+
 def untold(record: Record | None) -> list[Lead]:
-    """The topics that the record hardly touches, the least touched first."""
-    counted = [
-        (len(record.matching("passages", cues, _COVERED)) if record else 0, Lead(topic, plain))
-        for topic, cues, plain in _TOPICS
+    """The same, less those that were raised and came to nothing, as by "No, I never married"."""
+    raised = set(_raised(record)) if record else set()
+    return [
+        Lead(
+            person.second_person(TOPICS[topic].subject.replace("I'm", "I am")),
+            _BETTER_ASKED.get(topic, TOPICS[topic].question),
+        )
+        for topic in storyless(record)
+        if topic not in raised
     ]
-    return [lead for count, lead in sorted(counted, key=lambda c: c[0]) if count < _COVERED]
+
+
+def _raised(record: Record) -> Iterator[str]:
+    life = record.life()
+    for passage in record.passages():
+        if passage.asked and (said := life.statement(passage.sentences[0])):
+            yield from (topic for topic, chance in said.topics.items() if chance >= _ON_TOPIC)
 
 
 def loose_ends(record: Record) -> Iterator[Lead]:
-    """Decisions that have no reason, and people who were only named."""
-    for fact in record.facts():
-        if fact.kind == "decision" and fact.head == "I" and not fact.because:
+    """People close to the narrator who were only mentioned, and decisions that have no reason."""
+    for who in record.life().people:
+        if who.role and len(who.mentions) <= 1:
+            called = f"your {who.role}" + f", {who.name}" * bool(who.name)
+            yield Lead(called, f"What do you remember about {called}?")
+    for fact in shown(record, (fact for fact in record.facts() if fact.kind == "decision")):
+        if fact.head == "I" and not fact.because and "because" not in words.tokens(fact.quote):
             told = person.second_person(fact.sentence)
             yield Lead(f"the reason {told}", f"You said that {told}. Why was that?", fact.quote)
-    for entity in record.entities():
-        if entity.kind == "person" and len(entity.facts) == 1:
-            yield Lead(entity.name, f"What do you remember about {entity.name}?")
 
 
 def recorded(fact: Fact) -> Lead:

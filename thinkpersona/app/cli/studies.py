@@ -1,5 +1,7 @@
-"""`decide`, `survey` and `interview`."""
+"""`decide`, `survey`, `gaps` and `interview`."""
 
+import shlex
+import textwrap
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -81,6 +83,22 @@ def survey(
         )
 
 
+def gaps(name: Name, json: Json = False) -> None:
+    """Show what a record lacks, what visitors asked in vain, and what to ask next."""
+    from thinkpersona.fieldwork.gaps import find
+
+    library = Library()
+    with console.progress() as report:
+        found = find(library.open(name, on_progress=report), library._chats(name), report)
+    if json:
+        console.as_json(found.as_json())
+        return
+    console.out(textwrap.fill(f"Topics with no story: {', '.join(found.topics) or 'none'}", 100))
+    console.section("Asked in vain, in saved chats", found.unanswered)
+    console.section("To ask next", [f"{n}. {q.plain}" for n, q in enumerate(found.leads, 1)])
+    console.note(f"\nTo ask them now: thinkpersona interview {shlex.quote(name)}")
+
+
 def interview(
     name: Name,
     speaker: Annotated[str | None, typer.Option(help="For a new persona: their own name.")] = None,
@@ -101,9 +119,11 @@ def interview(
     sitting = Sitting(library, name, narrator, model)
     if sitting.drafts():
         console.note("The answers of an interrupted interview will be added too.")
+    with console.progress() as report:
+        plan = sitting.plan(report)
     console.note(f"Questions for {narrator}. An empty line skips one, and /quit ends.")
     try:
-        for question in islice(sitting.questions(), turns):
+        for question in islice(sitting.questions(plan), turns):
             console.out(f"\n{question}")
             if (answer := talk.next_message()) in ("/quit", "/exit"):
                 break

@@ -1,6 +1,7 @@
 """`ask` and `chat`."""
 
 import sys
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -75,6 +76,9 @@ def chat(
     decoding: Decoding = "plain",
     gpu_layers: GpuLayers = None,
     trace: TraceFile = None,
+    save: Annotated[
+        bool, typer.Option("--save", help="Keep the conversation, for the app and for `gaps`.")
+    ] = False,
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = recorder(trace)
@@ -92,6 +96,7 @@ def chat(
     )
     console.note(_HELP)
     history: list[Reply] = []
+    keep = partial(Library()._chats(name).add, uuid.uuid4().hex)
     while (message := next_message()) not in ("/quit", "/exit"):
         if message.startswith("/"):
             _command(message, history)
@@ -109,6 +114,8 @@ def chat(
             console.verdict(reply)
             console.suggestions(reply)
             history.append(reply)
+            if save:
+                keep(reply)
 
 
 def opened(name: str, model: str | None) -> Persona:
