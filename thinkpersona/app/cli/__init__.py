@@ -8,6 +8,7 @@ import typer
 from thinkpersona.app.cli import (
     bench,
     benchmarks,
+    book,
     console,
     control,
     doctor,
@@ -44,6 +45,7 @@ app.command()(studies.survey)
 app.command()(studies.gaps)
 app.command()(studies.interview)
 app.command()(show.show)
+app.command()(book.book)
 app.command("list")(personas.list_personas)
 app.command()(control.correct)
 app.command()(forget.forget)

@@ -1,0 +1,110 @@
+import json
+import re
+
+import pytest
+from lxml import html
+
+from tests.noted import Noted
+from thinkpersona.graph.life import When
+from thinkpersona.graph_builder.corrections import Editor
+from thinkpersona.library import book
+
+MARKUP = "<script>alert(1)</script> {{ 7 * 7 }}"
+TALK = f"""\
+Ann Reed: I am a dentist in Leeds. Tell me about your work.
+
+Rosa Vale: I joined the railway in 1960. [Laughs] Is that thing on?
+
+Ann Reed: It is.
+
+Rosa Vale: My boss, Mr. Haskel, ran the mill. I left the mill in 1952 because the dust made me ill.
+
+Ann Reed: What would you tell the young?
+
+Rosa Vale: Never to type {MARKUP} anywhere.
+
+Ann Reed: And where did it begin?
+
+Rosa Vale: I was born in Cork in 1931.
+"""
+
+
+def understand(persona):
+    noted = Noted(persona)
+    noted.story("railway", "The railway", "work", year=1960)
+    noted.story("the mill", "Leaving the mill", "work")
+    noted.sentence("I left", when=When(year=1952, how="said"))
+    noted.story("Never to", "Advice", "advice")
+    noted.story("born in", "Cork", "origins", year=1931)
+    noted.sentence("that thing", voice="aside")
+    noted.person("My boss", "Mr. Haskel", "boss")
+    noted.period("the mill", "job", "the mill", end=1952)
+    noted.keep()
+
+
+@pytest.fixture
+def rosa(library, write):
+    persona = library.build("rosa", [write(TALK, "rosa.txt")])
+    understand(persona)
+    return persona
+
+
+def texts(page, path):
+    return [" ".join(node.text_content().split()) for node in html.fromstring(page).xpath(path)]
+
+
+def test_the_book_tells_the_life_in_order_and_in_the_narrators_words(rosa):
+    page = book.render(rosa)
+    assert texts(page, "//h3") == ["Cork", "Leaving the mill", "The railway", "Advice"]
+    said = texts(page, "//p[@class='said']")
+    assert len(said) == 4 and all(text in TALK for text in said)
+    assert "dentist" not in page and "that thing" not in page
+    assert "What would you tell the young?" in texts(page, "//p[@class='asked']")
+    assert texts(page, "//p[@class='source']") == [f"rosa.txt, line {n}" for n in (15, 7, 3, 11)]
+    assert texts(page, "//*[@id='timeline']//dt") == ["1931", "1952", "1960"]
+    assert texts(page, "//*[@id='people']//dd") == ["My boss, Mr. Haskel, ran the mill."]
+
+
+def test_it_is_one_file_in_which_text_stays_text(rosa):
+    page = book.render(rosa)
+    tree = html.fromstring(page)
+    assert MARKUP in tree.text_content()
+    assert not tree.xpath("//script | //link | //@src") and not re.search(r"url\(|@import", page)
+    assert {link[1:] for link in tree.xpath("//@href")} <= set(tree.xpath("//@id"))
+
+
+def test_corrections_and_forgetting_reach_it(rosa, library):
+    editor = Editor(rosa._store, rosa._models().embed)
+    editor.rename("Haskel", "Haskell")
+    left = next(fact for fact in rosa._store.facts() if fact.relation == "left")
+    editor.edit(left.id, {"when": "1953"})
+    understand(rosa)
+    page = book.render(rosa)
+    assert not re.search(r"Haskel\b", page)
+    assert "I left the mill (1953)" in texts(page, "//p[@class='corrected']")[0]
+    assert "1952" not in texts(page, "//*[@id='timeline']//dt")
+
+    library.forget("rosa", fact=left.id)
+    page = book.render(library.open("rosa"))
+    assert "dust" not in page and "railway" in page
+
+
+def test_the_command_overwrites_nothing(rosa, run, tmp_path):
+    out = tmp_path / "rosa.html"
+    assert run("book", "rosa", "--out", out)[0] == 0
+    assert "I was born in Cork in 1931." in out.read_text(encoding="utf-8")
+    out.write_text("mine")
+    status, _, err = run("book", "rosa", "--out", out)
+    assert (status, out.read_text(), "exists already" in err) == (2, "mine", True)
+    status, _, err = run("book", "rosa", "--out", tmp_path / "nowhere" / "rosa.html")
+    assert (status, "no folder" in err) == (2, True)
+
+
+def test_show_gives_stories_people_and_periods(rosa, run):
+    shown = json.loads(run("show", "rosa", "--json")[1])
+    story = shown["stories"][-1]
+    assert TALK[story.pop("start") : story.pop("end")] == "I was born in Cork in 1931."
+    assert story == {"title": "Cork", "topics": ["origins"], "source": "rosa.txt"}
+    assert shown["people"] == [{"name": "Mr. Haskel", "role": "boss"}]
+    assert shown["periods"] == [{"kind": "job", "what": "the mill", "start": None, "end": 1952}]
+    assert "Mr. Haskel (boss)" in run("show", "rosa")[1]
