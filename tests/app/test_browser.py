@@ -69,6 +69,19 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         expect(page.get_by_role("heading", name="1953")).to_be_visible()
         page.get_by_role("link", name="Graph").click()
         expect(page.locator("canvas").first).to_be_visible()
+        page.get_by_role("link", name="Stories").click()
+        page.get_by_label("Search the stories").fill("promise")
+        page.locator(".story").click()
+        expect(page.locator("mark")).to_contain_text("a promise is a debt")
+        page.keyboard.press("Escape")
+        page.get_by_role("link", name="People").click()
+        expect(page.get_by_role("heading", name="Mr. Haskell")).to_be_visible()
+        page.get_by_role("link", name="Still to ask").click()
+        expect(page.get_by_text("What are you proudest of?")).to_be_visible()
+        with page.expect_download() as book:
+            page.get_by_role("link", name="Download the book").click()
+        assert book.value.suggested_filename == "rosa vale.html"
+        assert "a promise is a debt" in book.value.path().read_text(encoding="utf-8")
         page.goto("about:blank")
 
     with running(ScriptedLibrary()) as desk:

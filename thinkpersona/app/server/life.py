@@ -1,18 +1,23 @@
-"""A persona's graph for the page: its facts and people, their quotes, and corrections."""
+"""A persona's graph for the page: its life and facts, their quotes, and corrections."""
 
 from dataclasses import asdict
 from typing import Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from thinkpersona.agent.speak.offers import offers
+from thinkpersona.app.server import outline
 from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.fieldwork import gaps
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.graph_builder.forgetting import source_named
+from thinkpersona.library import book
+from thinkpersona.system import privacy
 from thinkpersona.tools.shown import shown
 
 router = APIRouter(prefix="/api/personas/{name}")
@@ -55,7 +60,21 @@ def life(name: str, desk: AtDesk) -> dict[str, Any]:
         "entities": list(map(asdict, store.entities())),
         "edges": [edge._asdict() for edge in store.edges(fact.id for fact in facts)],
         "sources": [{"name": s.name, "recorded": s.recorded} for s in store.sources()],
+        **outline.of(store),
     }
+
+
+@router.get("/book")
+def download(name: str, desk: AtDesk) -> HTMLResponse:
+    persona = desk.persona(name)
+    saved_as = f"attachment; filename*=UTF-8''{quote(persona.name)}.html"
+    return HTMLResponse(book.render(persona), headers={"content-disposition": saved_as})
+
+
+@router.get("/gaps")
+def missing(name: str, desk: AtDesk) -> dict[str, list[str]]:
+    with privacy.untraced():
+        return gaps.find(desk.persona(name), desk.library._chats(name), lambda *_: None).as_json()
 
 
 @router.get("/transcript")

@@ -1,11 +1,13 @@
-// A life: its timeline, people, values, graph and sources.
+// A life: its timeline, stories, people, values, graph, sources and gaps.
 
 import { get, persona } from "./api.js";
 import { button, count, el, fill } from "./dom.js";
 import { editors } from "./edit.js";
+import { gaps } from "./gaps.js";
 import { graph } from "./graph.js";
+import { course, quotations, stories } from "./outline.js";
 
-const TABS = { timeline: "Timeline", people: "People", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources" };
+const TABS = { timeline: "Timeline", stories: "Stories", people: "People", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
 const INNER = { value: "What mattered to them", decision: "What they chose, and why", cognition: "What they thought and felt" };
 const LISTED = 300;
 
@@ -21,8 +23,9 @@ export async function life({ root, name, part, signal, watch }) {
     data.byId = new Map(data.facts.map((fact) => [fact.id, fact]));
     fill(body, views(data, about, editors(name, data, load))[tab]());
     fill(root, el("div.page", {},
-      el("h1", {}, about.narrator),
-      el("p.muted", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct it."),
+      el("div.bar", {}, el("h1", {}, about.narrator),
+        el("a.button.unprinted", { href: `${persona(name)}/book`, download: true }, "Download the book")),
+      el("p.muted.unprinted", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct it."),
       el("nav.tabs", { "aria-label": "Parts of the life" }, Object.entries(TABS).map(([key, label]) =>
         el("a", { href: `#/life/${encodeURIComponent(name)}/${key}`, "aria-current": key === tab && "page" }, label))),
       body));
@@ -37,22 +40,28 @@ export async function life({ root, name, part, signal, watch }) {
       facts.length > LISTED && el("li.muted", {}, `${facts.length - LISTED} more. Search under All facts.`));
     }
     const orEmpty = (items, wrap, note) => (items.length ? wrap(items) : el("p.empty", {}, note));
-    const people = data.entities.filter((entity) => entity.kind === "person")
-      .sort((a, b) => Boolean(b.roles.length) - Boolean(a.roles.length) || b.facts.length - a.facts.length);
+    const named = data.entities.filter((entity) => entity.kind === "person");
+    function card(person) {
+      // Merging and splitting move facts, so they need the entity that holds them.
+      const entity = data.entities[person.entity];
+      return el("li.card", {},
+        el("h2", {}, person.name || person.role),
+        el("p.muted", {}, [person.name && person.role, ...person.aliases.map((alias) => `also “${alias}”`)].filter(Boolean).join(" · ")),
+        person.said.length ? quotations(name, person.said) : list(entity.facts.map((id) => data.byId.get(id))),
+        el("div.actions", {},
+          person.name && button("Rename", () => edit.rename(person), "quiet"),
+          entity && named.length > 1 && button("Same as…", () => edit.merge(entity, named), "quiet"),
+          entity?.facts.length > 1 && button("Two people", () => edit.split(entity), "quiet")));
+    }
     return {
-      timeline: () => orEmpty(
+      timeline: () => [course(name, data.periods), orEmpty(
         [...Map.groupBy(data.facts.filter((fact) => fact.year), (fact) => fact.year)].sort(([a], [b]) => a - b),
         (years) => el("ol.timeline", {}, years.map(([year, facts]) => el("li", {}, el("h2", {}, `${year}`), list(facts)))),
-        "Nothing with a date has been found. Undated memories are under All facts."),
-      people: () => orEmpty(people, () => el("ul.cards", {}, people.slice(0, LISTED).map((person) => el("li.card", {},
-        el("h2", {}, person.name),
-        el("p.muted", {}, [...person.roles, ...person.aliases.map((alias) => `also “${alias}”`)].join(" · ")),
-        list(person.facts.map((id) => data.byId.get(id))),
-        el("div.actions", {},
-          button("Rename", () => edit.rename(person), "quiet"),
-          people.length > 1 && button("Same as…", () => edit.merge(person, people), "quiet"),
-          person.facts.length > 1 && button("Two people", () => edit.split(person), "quiet"))))),
-      "Nobody has been named in what was read so far."),
+        "Nothing with a date has been found. Undated memories are under Stories.")],
+      stories: () => stories(name, data.stories),
+      people: () => orEmpty(data.people, (people) => el("ul.cards", {}, people.slice(0, LISTED).map(card)),
+        "Nobody has been named in what was read so far."),
+      gaps: () => gaps(name),
       values: () => orEmpty(
         Object.entries(INNER).map(([kind, title]) => [title, data.facts.filter((fact) => fact.kind === kind)])
           .filter(([, facts]) => facts.length),

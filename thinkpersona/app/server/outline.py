@@ -1,0 +1,66 @@
+"""A life's stories, people and periods, as the page shows them."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from thinkpersona.english import kinship, words
+from thinkpersona.graph.life import Life, Person, Story
+from thinkpersona.graph.schema import Citation, Entity
+from thinkpersona.graph.spelling import Spelling
+from thinkpersona.graph.store import Record
+
+_OPENING = 200  # characters of a story
+_MENTIONS = 30
+
+
+def of(record: Record) -> dict[str, list[dict[str, Any]]]:
+    life, spelling = record.life(), Spelling(record.corrections())
+    return {
+        "stories": [_story(life, story, spelling) for story in life.stories],
+        "people": list(_people(life, record.entities(), spelling)),
+        "periods": [
+            {"kind": p.kind, "what": p.what, "start": p.start, "end": p.end, "at": _at(p.cited)}
+            for p in life.periods
+        ],
+    }
+
+
+def _story(life: Life, story: Story, spelling: Spelling) -> dict[str, Any]:
+    text = words.spoken(" ".join(said.cited.quote for said in life.told_in(story)))
+    return {
+        "title": story.title,
+        "opening": textwrap.shorten(spelling.meant(text), _OPENING, placeholder="…"),
+        "topics": list(story.topics),
+        "year": story.year,
+        "at": {"source": story.source, **story.span._asdict()},
+    }
+
+
+def _people(life: Life, entities: Sequence[Entity], spelling: Spelling) -> Iterator[dict[str, Any]]:
+    """The family first. After them come the names that only a fact has, to be corrected."""
+    left = {n: entity for n, entity in enumerate(entities) if entity.kind == "person"}
+    for who in sorted(life.people, key=lambda p: (not kinship.family(p.role), -len(p.mentions))):
+        key = next((n for n, entity in left.items() if _is_the_same(who, entity)), -1)
+        left.pop(key, None)
+        mentions = list(dict.fromkeys(filter(None, (who.tie, *who.mentions))))[:_MENTIONS]
+        said = [{"text": spelling.meant(words.spoken(c.quote)), "at": _at(c)} for c in mentions]
+        yield _card(who.name, who.role, who.aliases, said, key)
+    for key, entity in left.items():
+        yield _card(entity.name, "", entity.aliases, [], key)
+
+
+def _card(
+    name: str, role: str, aliases: Sequence[str], said: object, entity: int
+) -> dict[str, Any]:
+    return {"name": name, "role": role, "aliases": aliases, "said": said, "entity": entity}
+
+
+def _is_the_same(who: Person, entity: Entity) -> bool:
+    names = {who.name or f"my {who.role}", *who.aliases}
+    namesake = any(kinship.exclusive(who.role, role) for role in entity.roles)
+    return not namesake and not names.isdisjoint((entity.name, *entity.aliases))
+
+
+def _at(cited: Citation) -> dict[str, Any]:
+    return {"source": cited.source, "start": cited.start, "end": cited.end}
