@@ -74,7 +74,7 @@ class Sitting:
     def plan(self, progress: Progress) -> list[Lead]:
         if not self.library._shelf.has(plain_name(self.name)):
             return leads.untold(None)
-        persona = self.library.open(self.name, on_progress=progress)
+        persona = self.library._understood(self.name, progress)
         with closing(persona._store):
             found = gaps.find(persona, self.library._chats(self.name), progress)
         return found.leads or [leads.OPENING]

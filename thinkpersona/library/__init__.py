@@ -200,6 +200,16 @@ class Library:
         analysis.finish(store, models.analyse, progress, anew=anew)
         return store
 
+    def _understood(self, name: str, progress: Callable[[str, int, int], None]) -> Persona:
+        """Opened, once the stories and people that an older or stopped build lacks are found."""
+        from thinkpersona.graph_builder.life import analysis
+
+        if plain_name(name) != EXAMPLE:
+            with closing(self._existing(name)) as store:
+                if store.counts()["unanalysed"]:
+                    analysis.finish(store, self._models().analyse, progress)
+        return self.open(name, on_progress=progress)
+
     def _mend(
         self, name: str, source: str, version: str, choices: "Choices", called: str | None
     ) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from thinkpersona.app.cli import console, personas
 from thinkpersona.app.cli.options import Json, Name
 from thinkpersona.english.words import one_line
-from thinkpersona.graph.life import Life, Period, Person, Story
+from thinkpersona.graph.life import Life, Period, Story
 from thinkpersona.graph.schema import KINDS
 from thinkpersona.library import Library
 from thinkpersona.tools.shown import Shown, once, shown
@@ -29,7 +29,10 @@ def show(name: Name, json: Json = False) -> None:
     console.section("Life course", map(_period, life.periods))
     dated = sorted(once(fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
     console.section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
-    console.section("People", map(_person, life.people))
+    people = [_person(who.name, who.aliases, who.role) for who in life.people]
+    named = (each for each in persona._store.entities() if each.kind == "person")
+    # Until its life is found, an older persona has only those whom its facts name.
+    console.section("People", people or (_person(e.name, e.aliases, *e.roles) for e in named))
     console.section("Stories", map(_story, life.stories))
     for kind in KINDS:
         console.section(f"{kind.capitalize()}s", _facts(f for f in facts if f.kind == kind))
@@ -55,9 +58,9 @@ def _period(period: Period) -> str:
     return f"{years:<9}  {period.kind:<8}  {period.what}"
 
 
-def _person(person: Person) -> str:
-    names = " / ".join(filter(None, (person.name, *person.aliases)))
-    return f"{names} ({person.role})" if names and person.role else names or f"({person.role})"
+def _person(name: str, aliases: Iterable[str], *roles: str) -> str:
+    names = " / ".join(filter(None, (name, *aliases)))
+    return (names + f" ({', '.join(roles)})" * any(roles)).strip()
 
 
 def _story(story: Story) -> str:

@@ -89,7 +89,7 @@ def gaps(name: Name, json: Json = False) -> None:
 
     library = Library()
     with console.progress() as report:
-        found = find(library.open(name, on_progress=report), library._chats(name), report)
+        found = find(library._understood(name, report), library._chats(name), report)
     if json:
         console.as_json(found.as_json())
         return
