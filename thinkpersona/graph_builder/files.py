@@ -1,10 +1,11 @@
 """A file's bytes and text, within limits, or a plain reason why not."""
 
-import codecs
 import hashlib
 import io
 import zipfile
 from pathlib import Path
+
+import charset_normalizer
 
 from thinkpersona.errors import InputError
 
@@ -13,6 +14,7 @@ MAX_CHARACTERS = 20_000_000
 _MAX_UNPACKED = 300_000_000
 _MAX_MEMBERS = 10_000
 _SAMPLE = 10_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path, size: int | None = None) -> bytes:
@@ -44,7 +46,12 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes) -> str:
-    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    best = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    # Decoded here, since the library's own text would lack a UTF-8 mark that citations count.
+    text = data.decode(best.encoding if best else "utf-8", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def digest(path: Path) -> str:
@@ -66,19 +73,3 @@ def archive(path: Path) -> zipfile.ZipFile:
             "Save its text alone, and give that."
         )
     return opened
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    even, odd = (data[start:_SAMPLE:2] for start in (0, 1))
-    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > 0.8 * len(zeros) and others.count(0) < 0.1 * len(others):
-            return data.decode(encoding, errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        damaged = data.decode("utf-8", errors="replace")
-        # A stray byte in UTF-8 leaves its other accents readable; Windows-1252 leaves none.
-        sound = sum(character > "\x7f" for character in damaged) - damaged.count("\ufffd")
-        return damaged if sound > damaged.count("\ufffd") else data.decode("cp1252", "replace")

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from thinkpersona.english import sentences, words
 from thinkpersona.graph.schema import Citation, Passage, Source, Span
+from thinkpersona.graph_builder import dialogue
 from thinkpersona.graph_builder.transcript import Transcript, Turn
 
 # In characters, which also bounds scripts without spaces: about 55 and 125 words.
@@ -17,7 +18,6 @@ _QUESTION_SIZE = 200
 _ASIDE = re.compile(r"\[[^\]]*\]\.?|\([^)]*\)\.?")
 _REQUEST = re.compile(r"[?？]|\b(?:you|your|tell|describe|talk)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:that|this|it|so|right)\b\W*\w*\W*$", re.IGNORECASE)
-_TO_YOU = re.compile(r"\byour?\b(?! know).*\?\W*$|^(?:So,? )?[Tt]ell (?:me|us)\b", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,16 @@ def passages(source: Source, transcript: Transcript) -> list[Passage]:
 
 def with_questions_apart(transcript: Transcript) -> Transcript:
     """In a recording without labels, a question to "you" is taken as the interviewer's."""
-    turns = []
+    turns, cues = [], [at for at, _ in transcript.cues]
     for turn in transcript.turns:
-        said = sentences.split(transcript.text, turn.span)
-        for asks, run in groupby(said, key=lambda s: bool(_TO_YOU.search(s.of(transcript.text)))):
+        asked = list(dialogue.questions(transcript.text, turn.span, cues))
+        edges = sorted({*turn.span, *(edge for span in asked for edge in span)})
+        pieces = [Span(*pair) for pair in pairwise(edges) if Span(*pair).of(transcript.text).strip()]
+        for asks, run in groupby(pieces, key=lambda piece: any(map(piece.overlaps, asked))):
             first, *rest = run
-            span = Span(first.start, (rest or [first])[-1].end)
-            at = bisect_right(transcript.cues, span.start, key=lambda cue: cue[0])
+            said = sentences.split(transcript.text, Span(first.start, (rest or [first])[-1].end))
+            span = Span(said[0].start, said[-1].end) if said else first
+            at = bisect_right(cues, span.start)
             time = transcript.cues[at - 1][1] if at else turn.time
             turns.append(Turn(speaker="Interviewer" if asks else None, span=span, time=time))
     return replace(transcript, turns=tuple(turns))

@@ -4,9 +4,11 @@ import logging
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby, pairwise
 
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
+from thinkpersona.graph_builder import dialogue
 from thinkpersona.graph_builder.transcript import Transcript
 
 log = logging.getLogger(__name__)
@@ -15,7 +17,9 @@ UNNAMED = "the narrator"
 ASKERS = {"q", "question", "interviewer", "int", "host", "moderator"}
 ANSWERERS = {"a", "answer", "narrator", "interviewee", "respondent", "subject", "guest"}
 _TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "rev", "jr", "sr"}
-_ANONYMOUS = re.compile(r"(?:unknown )?(?:speaker|spk|s)[ _]?(?:\d+|[a-z])|user|assistant", re.I)
+_ANONYMOUS = re.compile(r"(?:unknown )?(?:speaker|spk|s|channel)[ _]?(?:\d+|[a-z])?|[a-z]|user|assistant", re.I)
+# "Rosa's son", "Rosa Vale Jr", "Rosa and Tom" and "iPhone (2)" are no fuller names.
+_OF_ANOTHER = re.compile(r"['’]s\b|\b(?:jr|sr|and)\b|[&(@]|\D{3}\d", re.IGNORECASE)
 
 
 def narrator(
@@ -31,6 +35,8 @@ def narrator(
     speaker, _, alias = (part.strip() for part in (speaker or "").partition("="))
     wanted = speaker or known
     answerers = [label for label in speakers if words.fold(label) in ANSWERERS]
+    if "b" in map(words.fold, speakers):  # Then "A" is only the first to speak.
+        answerers = [label for label in answerers if len(label) > 1]
     if len(matches := matching(wanted or named or "", speakers)) == 1:
         fullest = max(matches[0], wanted or named or "", key=len)
         if matches[0] not in answerers:
@@ -47,6 +53,11 @@ def narrator(
             return label, label
         raise InputError(f"It is not clear who the narrator of {file} is. {choices}")
 
+    if transcript.doubt:
+        raise InputError(
+            f"{file} looks like a dialogue ({transcript.doubt}), but no speaker labels were found. "
+            "Start each turn with 'Name:'. If one person said all of it, add --one-speaker."
+        )
     if not speaker and not speakers and not named:
         raise InputError(
             f"{file} has no speaker labels. If it is one person's story, or a novel, name the "
@@ -73,11 +84,18 @@ def unified(transcript: Transcript) -> Transcript:
     """Give every turn its speaker's fullest label."""
     full: dict[str | None, str | None] = {None: None}
     owners: dict[str, list[str]] = {}  # by word and by initials, so that no pair is tried in vain
+    # Two who answer each other are two people, however alike their labels are.
+    follows = Counter(
+        frozenset((a.speaker, b.speaker))
+        for a, b in pairwise(transcript.turns)
+        for _ in range(1 + ("?" in a.span.of(transcript.text)[-3:]))
+    )
     for label in sorted(transcript.speakers, key=len, reverse=True):
         parts = _parts(label)
         near = {o for key in (*parts[:1], "".join(parts)) for o in owners.get(key, [])[:50]}
         fitting = [owner for owner in near if _abbreviates(label, owner)]
-        full[label] = fitting[0] if len(fitting) == 1 else label
+        same = len(fitting) == 1 and follows[frozenset((label, fitting[0]))] < 2
+        full[label] = fitting[0] if same and not _OF_ANOTHER.search(fitting[0]) else label
         if full[label] == label:
             for key in {*parts, *_initials(parts)}:
                 owners.setdefault(key, []).append(label)
@@ -112,16 +130,21 @@ def _tells_most(transcript: Transcript) -> str | None:
     """The one speaker who clearly tells while the others ask."""
     told: Counter[str] = Counter()
     asks: Counter[str] = Counter()
-    turns = Counter(turn.speaker for turn in transcript.turns)
-    for turn in (turn for turn in transcript.turns if turn.speaker):
-        said = transcript.said(turn)
-        told[turn.speaker or ""] += len(said)
-        asks[turn.speaker or ""] += said.rstrip("\"”' ").endswith(("?", "？"))
-    tellers = [
+    turns: Counter[str] = Counter()
+    spoken = ((turn.speaker, said) for turn in transcript.turns if (said := transcript.said(turn)))
+    for label, run in groupby(spoken, key=lambda turn: turn[0] or ""):
+        said = " ".join(text for _, text in run)
+        told[label] += len(said)
+        asks[label] += dialogue.asks(said.rstrip("\"”' "))
+        turns[label] += 1
+    people = [
         (label, count)
         for label, count in told.most_common()
-        if words.fold(label).strip("0123456789 ") not in ASKERS and asks[label] * 2 < turns[label]
+        if label and words.fold(label).strip("0123456789 ") not in ASKERS
     ]
+    tellers = [(label, count) for label, count in people if asks[label] * 2 < turns[label]]
+    if tellers and people[0][1] > max(500, 2 * tellers[0][1]):  # Perhaps they only ask in passing.
+        return None
     if len(tellers) == 1 or (tellers and tellers[0][1] >= 2 * tellers[1][1]):
         return tellers[0][0]
     return None

@@ -7,14 +7,16 @@ from pathlib import Path
 from thinkpersona.english import language
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files, speakers
-from thinkpersona.graph_builder.formats import audio, captions, cards, plain, records, tables
+from thinkpersona.graph_builder.formats import audio, captions, cards, documents, markup, plain, records, tables
 from thinkpersona.graph_builder.transcript import Transcript
 
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _CAREFUL = "The careful model also knows French, German, Italian, Portuguese and Spanish."
-_SAVE_AS = {".doc": "DOCX", ".rtf": "DOCX", ".odt": "DOCX", ".pages": "DOCX", ".xml": "text"}
-_SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV", ".mobi": "EPUB"}
+_XML = re.compile(r"\s*<(?:\?xml|ROOT)\b")
+_SAVE_AS = {".doc": "DOCX", ".pages": "DOCX", ".mobi": "EPUB"}
+_SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV"}
+_ZIPPED = (".docx", ".odt", ".epub", ".charx", ".zip")
 
 
 def read(
@@ -43,28 +45,30 @@ def _read(
     path: Path, person: str | None, transcribe: bool, progress: audio.Progress | None
 ) -> Transcript:
     suffix, head = path.suffix.lower(), files.read_bytes(path, 8)
+    if head.startswith(b"{\\rtf"):
+        return documents.rtf(path)
     if suffix in _SAVE_AS:
         raise InputError(f"{path} can't be read as it is. Save it as {_SAVE_AS[suffix]}.")
     if head and suffix in audio.SUFFIXES:
         return audio.read(path, progress) if transcribe else audio.UNHEARD
     if head.startswith(b"\x89PNG"):
         return cards.read(records.load(cards.embedded(path), path), person)
-    if head.startswith((b"%PDF", b"PK\x03\x04")) or (head and suffix in (".pdf", ".docx", ".epub")):
-        from thinkpersona.graph_builder.formats import documents
-
-        return documents.read(path, pdf=head.startswith(b"%PDF") or suffix == ".pdf")
+    if head.startswith(b"%PDF") or (head and suffix == ".pdf"):
+        return documents.pdf(path)
+    if head.startswith(b"PK\x03\x04") or (head and suffix in _ZIPPED):
+        return documents.zipped(path, person)
 
     text = files.read_text(path)
     bare = text.lstrip("\ufeff")
     if suffix in (".json", ".jsonl") or _JSON.match(bare):
         return records.read(records.load(bare, path), path, person)
     if suffix in (".html", ".htm", ".xhtml") or _HTML.match(bare):
-        from thinkpersona.graph_builder.formats import markup
-
         return replace(plain.read(markup.text(bare, path)), format="html")
+    if suffix == ".xml" or _XML.match(bare):
+        return documents.ohms(bare, path)
     if suffix in (".vtt", ".srt") or captions.are_in(bare):
         return captions.read(bare, path)
     if suffix in (".csv", ".tsv") or tables.has_header(bare):
         return tables.read(bare, path)
-    found = plain.read(text)
+    found = captions.or_plain(text, path)
     return replace(found, format="markdown") if (suffix, found.format) == (".md", "text") else found

@@ -1,10 +1,11 @@
-"""DOCX, EPUB and PDF, by way of their plain text."""
+"""Files that wrap their text: documents, books, PDFs, archives and OHMS records."""
 
-import io
-import logging
+import html
 import posixpath
 import re
 import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,54 +14,95 @@ from lxml import etree
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files
-from thinkpersona.graph_builder.formats import books, captions, labels, markup, pages, plain, tables
-from thinkpersona.graph_builder.transcript import Transcript
+from thinkpersona.graph_builder.formats import books, captions, cards, markup, office, records
+from thinkpersona.graph_builder.formats.office import XML
+from thinkpersona.graph_builder.transcript import Omission, Transcript
 
-_MAX_PAGES = 5000
-_XML = etree.XMLParser(resolve_entities=False, no_network=True)
-# It logs every flaw that it works around.
-logging.getLogger("pypdf").setLevel(logging.ERROR)
+_OHMS_NOTE = re.compile(r"\[\[(footnotes?)\]\](.*?)(?:\[\[/\1\]\]|\Z)", re.DOTALL)
 
 
-def read(path: Path, *, pdf: bool) -> Transcript:
+def pdf(path: Path) -> Transcript:
+    from thinkpersona.graph_builder.formats import pdf
+
+    with _explained(path, "PDF"):
+        return pdf.read(path)
+
+
+def rtf(path: Path) -> Transcript:
+    with _explained(path, "RTF"):
+        text = office.rtf(files.read_bytes(path).decode("cp1252", "replace"))
+    return _read(text, (), "rtf", path)
+
+
+def zipped(path: Path, person: str | None) -> Transcript:
+    with _explained(path, "DOCX, ODT, EPUB or zip"), files.archive(path) as archive:
+        names = archive.namelist()
+        if "META-INF/container.xml" in names:
+            return _epub(archive, path)
+        if "[Content_Types].xml" in names or "word/document.xml" in names:
+            return _read(*office.docx(archive), "docx", path)
+        if "content.xml" in names:
+            return _read(*office.odt(archive), "odt", path)
+        if "card.json" in names:
+            card = files.decode(archive.read("card.json")).lstrip("\ufeff")
+            return cards.read(records.load(card, path), person)
+        return _chat(archive, path)
+
+
+def ohms(text: str, path: Path) -> Transcript:
+    """A record of the Oral History Metadata Synchronizer. Its index is an archivist's words."""
+    with _explained(path, "XML"):
+        root = etree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text).encode(), XML)
+    found = root.findall(".//{*}record")
+    if len(found) != 1:
+        raise InputError(f"{path} is XML, but not one OHMS record. Save its transcript as text.")
+    record = found[0]
+    said = (record.findtext(f"{{*}}{key}", "").strip() for key in ("transcript", "vtt_transcript"))
+    told = next((text for text in said if text and text != "No transcript."), None)
+    if not told:
+        raise InputError(f"{path} is an OHMS record with no transcript. Ask the archive for one.")
+    notes = [m[2] for m in _OHMS_NOTE.finditer(told) if m[1] == "footnotes"]
+    left_out = [Omission("footnote", re.sub(r"\[\[/?\w+\]\]", " ", note).strip()) for note in notes]
+    # A WebVTT transcript has its annotations after the last cue.
+    told = html.unescape(_OHMS_NOTE.sub("", told)).partition("ANNOTATIONS BEGIN")[0]
+    read = _read(re.sub(r"<c\.\d+>|</c>", "", f"{told}\n"), left_out, "ohms", path)
+    people = [name.text.strip() for name in record.iterfind("{*}interviewee") if name.text]
+    return replace(read, named=people[0] if len(people) == 1 else read.named)
+
+
+@contextmanager
+def _explained(path: Path, kind: str) -> Iterator[None]:
     try:
-        if pdf:
-            return _pdf(path)
-        with files.archive(path) as archive:
-            is_epub = "META-INF/container.xml" in archive.namelist()
-            return _epub(archive, path) if is_epub else _docx(path)
+        yield
     except InputError:
         raise
     except Exception as error:  # These libraries raise all manner of things on a damaged file.
         raise InputError(
-            f"{path} is damaged, locked, or no DOCX, EPUB or PDF ({type(error).__name__}). "
+            f"{path} is damaged, locked, or no {kind} ({type(error).__name__}). "
             "Open it, and save it again without a password."
         ) from error
 
 
-def _docx(path: Path) -> Transcript:
-    import docx
-    from docx.table import Table
+def _read(text: str, left_out: Iterable[Omission], format: str, path: Path) -> Transcript:
+    found = captions.or_plain(text, path)
+    return replace(found, format=format, left_out=(*found.left_out, *left_out))
 
-    blocks: list[str] = []
-    for block in docx.Document(str(path)).iter_inner_content():
-        if isinstance(block, Table):
-            rows = (list(dict.fromkeys(cell.text for cell in row.cells)) for row in block.rows)
-            blocks += map(tables.as_line, rows)
-        else:
-            style = block._p.style or ""
-            # `block.text` would skip words that were inserted with changes tracked.
-            said = "".join(run.text for run in block._p.xpath(".//w:r[not(ancestor::w:del)]"))
-            blocks.append(f"## {said}" if style.startswith("Heading") and said else said)
-    text = "\n\n".join(block.strip() for block in blocks if block.strip()) + "\n"
-    found = captions.read(text, path) if captions.are_in(text) else plain.read(text)
-    return replace(found, format="docx")
+
+def _chat(archive: zipfile.ZipFile, path: Path) -> Transcript:
+    """WhatsApp zips a chat with its attachments, some of which may be text files too."""
+    texts = [n for n in archive.namelist() if n.endswith(".txt") and not n.startswith("__MACOSX")]
+    named = [name for name in texts if re.search("_chat|whatsapp", Path(name).name, re.I)]
+    if len(chats := named or texts) != 1:
+        raise InputError(
+            f"{path} is a zip, but no document or WhatsApp chat. Unpack it, and give its files."
+        )
+    return captions.or_plain(files.decode(archive.read(chats[0])).replace("\0", ""), path)
 
 
 def _epub(archive: zipfile.ZipFile, path: Path) -> Transcript:
-    container = etree.fromstring(archive.read("META-INF/container.xml"), _XML)
+    container = etree.fromstring(archive.read("META-INF/container.xml"), XML)
     home = next(container.iterfind(".//{*}rootfile")).get("full-path", "")
-    package = etree.fromstring(archive.read(home), _XML)
+    package = etree.fromstring(archive.read(home), XML)
     items = {item.get("id"): item for item in package.iterfind(".//{*}item")}
     names = [
         posixpath.normpath(posixpath.join(posixpath.dirname(home), unquote(item.get("href", ""))))
@@ -73,48 +115,3 @@ def _epub(archive: zipfile.ZipFile, path: Path) -> Transcript:
     text = "\n".join(markup.text(page, path) for page in texts)
     title, author = (package.findtext(f".//{{*}}{key}") or "" for key in ("title", "creator"))
     return books.read(text, title=title, author=author.strip(), format="epub")
-
-
-def _pdf(path: Path) -> Transcript:
-    import pypdf
-
-    reader = pypdf.PdfReader(io.BytesIO(files.read_bytes(path)))
-    if len(reader.pages) > _MAX_PAGES:
-        raise InputError(f"{path} has over {_MAX_PAGES} pages. Split it into smaller files.")
-    texts = [re.sub(r"[\0\f\r]", "", page.extract_text()) for page in reader.pages]
-    empty = sum(not text.strip() for text in texts)
-    if empty * 2 > len(texts):
-        raise InputError(
-            f"{path} is a scan: its pages are pictures. Run OCR on it first, as with ocrmypdf."
-        )
-    joined = "\f".join(texts)
-    text, starts = _unwrapped(pages.blanked(joined, pages.furniture(joined)).split("\f"))
-    found = plain.read(text)
-    unread = (f"{empty} pages hold no text. If they are scans, run OCR first.",) * bool(empty)
-    return replace(found, format="pdf", pages=starts, warnings=found.warnings + unread)
-
-
-def _unwrapped(texts: list[str]) -> tuple[str, tuple[int, ...]]:
-    """The lines joined into paragraphs, across pages too, and where each page starts."""
-    lines = [
-        [" ".join(line.split()) for line in page.split("\n") if line.strip()] for page in texts
-    ]
-    lengths = sorted(len(line) for page in lines for line in page)
-    full = 0.75 * lengths[len(lengths) * 9 // 10]
-    pieces: list[str] = []
-    starts, size = [], 0
-    for page in lines:
-        starts.append(size)
-        for line in page:
-            last = pieces[-1] if pieces else ""
-            if not last:
-                glue = ""
-            elif labels.opening(line) or labels.STAMP.fullmatch(line):
-                glue = "\n\n"
-            elif line[0].islower() and re.search(r"[a-z]-$", last):
-                pieces[-1], size, glue = last[:-1], size - 1, ""
-            else:
-                glue = " " if line[0].islower() or len(last) >= full else "\n\n"
-            pieces += [glue, line]
-            size += len(glue) + len(line)
-    return "".join(pieces) + "\n", tuple(starts)

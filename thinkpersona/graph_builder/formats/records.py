@@ -1,16 +1,21 @@
-"""JSON: Whisper's and WhisperX's segments, podcast transcripts, chat messages and data sets."""
+"""JSON: transcription services' segments and words, podcasts, chat messages and data sets."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Claim, Span
-from thinkpersona.graph_builder.formats import cards, tables
+from thinkpersona.graph_builder.formats import cards, cues, tables
 from thinkpersona.graph_builder.transcript import Line, Transcript, WhoseError, assemble
 
-_LISTS = "segments utterances messages turns transcript transcription chunks conversations data"
+# Where the records may be, the likeliest first.
+_LISTS = (
+    "segments utterances messages turns monologues audio_segments words transcript transcription "
+    "chunks conversations results data"
+)
 _MAX_DEPTH = 64
 
 
@@ -56,7 +61,41 @@ def read(data: Any, path: Path, person: str | None) -> Transcript:
             f"{path} is JSON, but no transcript or character card. "
             'Give a list such as [{"speaker": "Rosa", "text": "..."}].'
         )
-    return assemble(tables.lines(table, places), "json")
+    lines = [
+        line._replace(speaker=f"Speaker {line.speaker}") if (line.speaker or "").isdecimal() else line
+        for line in tables.lines(table, places)
+    ]
+    return cues.read(_sentences(cues.named(lines)), "json")
+
+
+def _sentences(lines: list[Line]) -> list[Line]:
+    """Where each word is a record, the words of a sentence as one."""
+    if any(" " in line.text for line in lines):
+        return lines
+    found: list[Line] = []
+    for line in lines:
+        last = found[-1] if found else None
+        if last and last.speaker == line.speaker and not re.search(r"[.?!]$|.{300}", last.text):
+            found[-1] = last._replace(text=f"{last.text} {line.text}")
+        else:
+            found.append(line)
+    return found
+
+
+def _channels(channels: list[Any]) -> list[dict[str, Any]]:
+    """Deepgram's words. With a microphone for each person, a channel is a speaker."""
+    found = [
+        word | ({"speaker": f"Channel {number}"} if len(channels) > 1 else {})
+        for number, channel in enumerate(channels, 1)
+        for best in list(_inside(_field(channel, "alternatives")))[:1]
+        for word in _inside(_field(best, "words"))
+        if isinstance(word, dict) and isinstance(word.get("start"), int | float)
+    ]
+    return sorted(found, key=lambda word: word["start"])
+
+
+def _field(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, dict) else None
 
 
 def _inside(value: Any) -> Any:
@@ -69,6 +108,8 @@ def _records(data: Any) -> list[dict[str, Any]]:
         return _records(rows[0]) if len(rows) == 1 else rows
     if not isinstance(data, dict):
         return []
+    if isinstance(channels := data.get("channels"), list) and (heard := _channels(channels)):
+        return heard
     named = {key.lower(): value for key, value in data.items()}
     inner = (named[key] for key in _LISTS.split() if isinstance(named.get(key), list | dict))
     return next(filter(None, map(_records, inner)), [data])
@@ -77,7 +118,7 @@ def _records(data: Any) -> list[dict[str, Any]]:
 def _text(value: Any) -> str:
     """A cell's text. Of a list of content blocks it is all of it, and of two times the first."""
     if isinstance(value, dict):
-        return _text(next((value[key] for key in ("text", "word", "name") if key in value), ""))
+        return _text(next((value[key] for key in ("text", "word", "value", "name") if key in value), ""))
     if isinstance(value, list):
         timed = value and isinstance(value[0], int | float)
         return _text(value[0]) if timed else " ".join(map(_text, value))

@@ -11,15 +11,16 @@ from statistics import mean
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files
-from thinkpersona.graph_builder.formats import captions, labels
-from thinkpersona.graph_builder.transcript import Line, Transcript, assemble, clock
+from thinkpersona.graph_builder.formats import cues, labels
+from thinkpersona.graph_builder.formats.places import could_name
+from thinkpersona.graph_builder.transcript import Line, Transcript, clock
 
 Rows = list[list[str]]
 
 # What a column or a JSON key may be called, the likeliest name first.
 NAMES = {
-    "text": "text words transcript transcription body utterance dialogue dialog speech content "
-    "message mes sentence value line statement quote response answer",
+    "text": "text punctuatedword transcript words transcription body utterance dialogue dialog speech content "
+    "message mes sentence value line statement quote response answer word elements",
     "speaker": "speaker speakername speakerlabel speakerid name who participant person character "
     "voice author sender from role",
     "time": "start starttime timestamp timecode time begin offset in",
@@ -65,7 +66,7 @@ def read(text: str, path: Path) -> Transcript:
         rows, places = _guess(rows, path)
     if re.search(rf"\n[^\n]*{re.escape(mark)}[^\n]*\n.*\Z", rows[-1][-1] if rows else "", re.S):
         _check_quotes(text, mark, path)
-    return assemble(lines(rows, places), "tsv" if mark == "\t" else "csv")
+    return cues.read(lines(rows, places), "tsv" if mark == "\t" else "csv")
 
 
 def lines(rows: Rows, places: dict[str, int]) -> list[Line]:
@@ -84,8 +85,10 @@ def lines(rows: Rows, places: dict[str, int]) -> list[Line]:
     found, speaker = [], None
     for name, text, time in zip(column("speaker"), texts, times, strict=True):
         speaker = name or speaker
-        found.append(Line(speaker, text, time))
-    return captions.labelled([line for line in found if line.text])
+        if text:
+            found.append(Line(speaker, text, time))
+            speaker = None
+    return found
 
 
 def as_line(cells: Sequence[str]) -> str:
@@ -95,7 +98,7 @@ def as_line(cells: Sequence[str]) -> str:
     filled = [cell.strip() for cell in cells if cell.strip()]
     times = [cell for cell in filled if ":" in cell and _TIMELIKE.fullmatch(cell)]
     rest = [cell for cell in filled if cell not in times]
-    if len(rest) > 1 and labels.is_name(rest[0]):
+    if len(rest) > 1 and (labels.is_name(rest[0]) or could_name(rest[0])):
         rest[0] = f"{rest[0].rstrip(':')}:"
     return " ".join([*(f"[{clock(time)}]" for time in times[:1]), *rest])
 
@@ -143,7 +146,7 @@ def _guess(rows: Rows, path: Path) -> tuple[Rows, dict[str, int]]:
     filled = {n: found for n in range(width) if (found := list(filter(None, cells[n])))}
     timed = [n for n, found in filled.items() if all(map(_TIMELIKE.fullmatch, found))]
     worded = sorted(set(filled) - set(timed), key=lambda n: -mean(map(len, filled[n])))
-    named = [n for n in worded[1:] if all(map(labels.is_name, filled[n]))]
+    named = [n for n in worded[1:] if _are_names(filled[n])]
     if not worded or len(named) > 1 or len(worded) > len(named) + 1 or max(sizes) > width:
         raise InputError(
             f"It is not clear which column of {path} holds what. "
@@ -154,6 +157,11 @@ def _guess(rows: Rows, path: Path) -> tuple[Rows, dict[str, int]]:
     places = {"text": worded[:1], "speaker": named, "time": clocked[:1]}
     kept = rows[next(n for n, row in enumerate(rows) if len(row) == width) :]
     return kept, {role: found[0] for role, found in places.items() if found}
+
+
+def _are_names(cells: list[str]) -> bool:
+    recur = len(set(cells)) * 2 <= len(cells) and all(map(could_name, cells))
+    return recur or all(map(labels.is_name, cells))
 
 
 def _times(cells: list[str], texts: list[str]) -> list[str | None]:
