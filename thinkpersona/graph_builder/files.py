@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import zipfile
 from pathlib import Path
 
@@ -14,7 +15,10 @@ MAX_CHARACTERS = 20_000_000
 _MAX_UNPACKED = 300_000_000
 _MAX_MEMBERS = 10_000
 _SAMPLE = 10_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# Most bytes pass for Windows-1252, which therefore comes last, and for UTF-16 without its mark,
+# which is offered only for those with a zero.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNMARKED = ["utf_16_le", "utf_16_be"]
 
 
 def read_bytes(path: Path, size: int | None = None) -> bytes:
@@ -46,9 +50,11 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes) -> str:
-    best = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    offered = _ENCODINGS + _UNMARKED * (b"\0" in data[:_SAMPLE])
+    fitting = charset_normalizer.from_bytes(
+        data, cp_isolation=offered, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
     # Decoded here, since the library's own text would lack a UTF-8 mark that citations count.
     text = data.decode(best.encoding if best else "utf-8", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")

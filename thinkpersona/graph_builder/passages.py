@@ -74,7 +74,9 @@ def with_questions_apart(transcript: Transcript) -> Transcript:
     for turn in transcript.turns:
         asked = list(dialogue.questions(transcript.text, turn.span, cues))
         edges = sorted({*turn.span, *(edge for span in asked for edge in span)})
-        pieces = [Span(*pair) for pair in pairwise(edges) if Span(*pair).of(transcript.text).strip()]
+        pieces = [
+            Span(*pair) for pair in pairwise(edges) if Span(*pair).of(transcript.text).strip()
+        ]
         for asks, run in groupby(pieces, key=lambda piece: any(map(piece.overlaps, asked))):
             first, *rest = run
             said = sentences.split(transcript.text, Span(first.start, (rest or [first])[-1].end))

@@ -44,12 +44,7 @@ def read(
         for warning in transcript.warnings:
             log.warning("%s: %s", name, warning)
     if label is None and transcript.cues and not reviewed:
-        log.warning(
-            "%s has no speaker labels. All but its questions is taken as the words of %s; "
-            "if others speak in it, label the turns and build from that instead.",
-            name,
-            narrator,
-        )
+        log.warning("%s", _unlabelled(name, narrator))
         transcript = passages.with_questions_apart(transcript)
     elif label is None and not transcript.named and novel.is_third_person(transcript):
         transcript = novel.part_of(transcript, narrator, name)
@@ -83,6 +78,10 @@ def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]
     except InputError as error:
         narrator = None
         warnings.append(str(error))
+    else:
+        if label is None and transcript.cues:
+            transcript = passages.with_questions_apart(transcript)
+            warnings.append(_unlabelled(path.name, name))
     turns = [
         {"speaker": turn.speaker, "text": said, "time": turn.time}
         for turn in transcript.turns
@@ -95,7 +94,8 @@ def inspect(path: Path, speaker: str | None) -> tuple[dict[str, Any], list[str]]
 
 def check_speaker(source: Source, speaker: str | None) -> None:
     """A file that was built for one narrator can't silently stand for another."""
-    wanted = (speaker or "").partition("=")[0].strip()
+    label, _, name = (part.strip() for part in (speaker or "").partition("="))
+    wanted = name if name and not source.label else label
     if wanted and not speakers.matching(wanted, [source.narrator, source.label or ""]):
         raise InputError(
             f"{source.name} is already in this persona as the words of {source.narrator}. "
@@ -106,10 +106,17 @@ def check_speaker(source: Source, speaker: str | None) -> None:
 def _heard(path: Path, speaker: str | None) -> Transcript:
     if not speaker:  # Said now, so that it costs no hour.
         raise InputError(f"{path.name} is a recording. Name its narrator with --speaker NAME.")
-    transcript = formats.read(path)
+    transcript = formats.read(path, speaker)
     if transcript.speakers:
         log.warning("The voices of %s:\n%s", path.name, review.voices(transcript))
     return transcript
+
+
+def _unlabelled(file: str, narrator: str) -> str:
+    return (
+        f"{file} has no speaker labels. All but its questions is taken as the words of {narrator}; "
+        "if others speak in it, label the turns and build from that instead."
+    )
 
 
 def _ready_made(transcript: Transcript, found: list[Passage]) -> list[Fact]:

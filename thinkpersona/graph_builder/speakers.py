@@ -17,9 +17,11 @@ UNNAMED = "the narrator"
 ASKERS = {"q", "question", "interviewer", "int", "host", "moderator"}
 ANSWERERS = {"a", "answer", "narrator", "interviewee", "respondent", "subject", "guest"}
 _TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "rev", "jr", "sr"}
-_ANONYMOUS = re.compile(r"(?:unknown )?(?:speaker|spk|s|channel)[ _]?(?:\d+|[a-z])?|[a-z]|user|assistant", re.I)
+_ANONYMOUS = re.compile(
+    r"(?:unknown )?(?:speaker|spk|s|channel)[ _]?(?:\d+|[a-z])?|[a-z]|user|assistant", re.I
+)
 # "Rosa's son", "Rosa Vale Jr", "Rosa and Tom" and "iPhone (2)" are no fuller names.
-_OF_ANOTHER = re.compile(r"['’]s\b|\b(?:jr|sr|and)\b|[&(@]|\D{3}\d", re.IGNORECASE)
+_OF_ANOTHER = re.compile(r"['’]s\b|(?:\s\S+){5}|\b(?:jr|sr|and)\b|[&(@]|\D{3}\d", re.IGNORECASE)
 
 
 def narrator(
@@ -38,7 +40,9 @@ def narrator(
     if "b" in map(words.fold, speakers):  # Then "A" is only the first to speak.
         answerers = [label for label in answerers if len(label) > 1]
     if len(matches := matching(wanted or named or "", speakers)) == 1:
-        fullest = max(matches[0], wanted or named or "", key=len)
+        asked = wanted or named or ""
+        awkward = "," in matches[0] or _OF_ANOTHER.search(matches[0])
+        fullest = asked if awkward else max(matches[0], asked, key=len)
         if matches[0] not in answerers:
             return matches[0], known or alias or fullest
 
@@ -56,7 +60,8 @@ def narrator(
     if transcript.doubt:
         raise InputError(
             f"{file} looks like a dialogue ({transcript.doubt}), but no speaker labels were found. "
-            "Start each turn with 'Name:'. If one person said all of it, add --one-speaker."
+            "Start each turn with 'Name:'. If one person said all of it, "
+            "insist with --speaker all=NAME."
         )
     if not speaker and not speakers and not named:
         raise InputError(
@@ -70,6 +75,12 @@ def narrator(
         )
     given = alias or (speaker if words.fold(speaker) not in ANSWERERS else None)
     return answerers[0] if speakers else None, known or given or named or UNNAMED
+
+
+def insists(speaker: str | None, transcript: Transcript) -> bool:
+    """Whether `speaker` is all=NAME."""
+    label, _, name = (words.fold(part).strip() for part in (speaker or "").partition("="))
+    return label == "all" and bool(name) and label not in map(words.fold, transcript.speakers)
 
 
 def matching(name: str, labels: list[str]) -> list[str]:
@@ -144,6 +155,10 @@ def _tells_most(transcript: Transcript) -> str | None:
     ]
     tellers = [(label, count) for label, count in people if asks[label] * 2 < turns[label]]
     if tellers and people[0][1] > max(500, 2 * tellers[0][1]):  # Perhaps they only ask in passing.
+        return None
+    if len(tellers) > 1 and tellers[0][1] < 500 and turns[tellers[0][0]] < turns[tellers[1][0]]:
+        return None
+    if len(people) > 1 and tellers and words.fold(tellers[0][0]).startswith("unknown"):
         return None
     if len(tellers) == 1 or (tellers and tellers[0][1] >= 2 * tellers[1][1]):
         return tellers[0][0]

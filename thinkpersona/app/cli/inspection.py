@@ -1,6 +1,7 @@
 """`inspect`: a file as a build would read it."""
 
 import textwrap
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,13 @@ def inspect(
         console.as_json(found | {"warnings": warnings})
     else:
         console.out(f"Format: {found['format']}\nNarrator: {found['narrator'] or 'not known'}")
-        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}\n")
+        console.out(f"Speakers: {', '.join(found['speakers']) or 'not labelled'}")
+        sizes: dict[str, list[int]] = defaultdict(list)
+        for turn in found["turns"]:
+            sizes[turn["speaker"] or "(unlabelled)"].append(len(turn["text"].split()))
+        for name, own in sizes.items():
+            console.out(f"  {name}: {_counted(len(own), 'turn')}, {_counted(sum(own), 'word')}")
+        console.out("")
         for turn in found["turns"]:
             time = f"[{turn['time']}] " if turn["time"] else ""
             console.out(f"{time}{turn['speaker'] or '(unlabelled)'}: {_opening(turn['text'])}")
@@ -33,6 +40,10 @@ def inspect(
             console.out(f"  {part['why']}: {_opening(part['text'])}")
     for warning in warnings:
         console.note(f"Warning: {warning}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _opening(text: str) -> str:

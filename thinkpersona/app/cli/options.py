@@ -39,7 +39,11 @@ ReaderOption = Annotated[
     typer.Option(help="Who finds the answer. By default our reader for quick, else the model."),
 ]
 Speaker = Annotated[
-    str | None, typer.Option(help="The narrator, if a file doesn't say: NAME, or LABEL=NAME.")
+    str | None,
+    typer.Option(
+        help="The narrator, if a file doesn't say: NAME, LABEL=NAME, or all=NAME to insist "
+        "that one person said all of it."
+    ),
 ]
 TraceFile = Annotated[
     Path | None, typer.Option("--trace", help="Append each turn's trace to this JSONL file.")

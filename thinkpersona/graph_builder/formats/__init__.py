@@ -7,7 +7,16 @@ from pathlib import Path
 from thinkpersona.english import language
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files, speakers
-from thinkpersona.graph_builder.formats import audio, captions, cards, documents, markup, plain, records, tables
+from thinkpersona.graph_builder.formats import (
+    audio,
+    captions,
+    cards,
+    documents,
+    markup,
+    plain,
+    records,
+    tables,
+)
 from thinkpersona.graph_builder.transcript import Transcript
 
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -26,8 +35,15 @@ def read(
     transcribe: bool = True,
     progress: audio.Progress | None = None,
 ) -> Transcript:
-    """`person` fills a lorebook's {{char}}, and picks one of a data set's people."""
+    """`person` fills a lorebook's {{char}}, and picks one of a data set's people.
+
+    As all=NAME, it insists that every word is one person's.
+    """
     found = speakers.unified(_read(path, person, transcribe, progress))
+    if speakers.insists(person, found):
+        found = replace(
+            found, turns=tuple(replace(t, speaker=None) for t in found.turns), doubt=None
+        )
     if len(found.text) > files.MAX_CHARACTERS:
         raise InputError(
             f"{path} has over {files.MAX_CHARACTERS:,} characters. Split it into smaller files."

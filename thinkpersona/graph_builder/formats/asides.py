@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from thinkpersona.graph_builder import dialogue
-from thinkpersona.graph_builder.formats import labels
-from thinkpersona.graph_builder.formats.labels import ANSWER, ASKER, Label
+from thinkpersona.graph_builder.formats import labels, stamps
+from thinkpersona.graph_builder.formats.labels import ANSWER, ASKER, UNKNOWN, Label
 
 _RUN_ON = re.compile(r"(?<=[.?!…\"”\])])[ \t]+((?:[^\W\d][\w'’-]*(?: \w[\w'’-]*){0,2})):[ \t]+")
 # Transcribers set overlapping speech between slashes, or in brackets under its speaker's label.
@@ -17,6 +17,7 @@ _OVERLAP = re.compile(
     r"|\[(?P<b>[^\[\]:\n]{1,40}): *[^\[\]\n]{0,500}(?P<y>\])"
     r"|\((?P<c>[^():\n]{1,40}): *[^()\n]{0,500}(?P<z>\))"
 )
+_LATER_LINE = re.compile(r"(?<=\n)[ \t]*(\S.*)")
 _DASH = re.compile(r"^[ \t]*[-–—]+[ \t]*(?=[^\s\-–—])", re.MULTILINE)
 _BREAK = re.compile(r"\n\s*\n\s*|(?<=[?？])[*_ \t]*\n\s*")
 
@@ -59,17 +60,34 @@ def answers(text: str, found: list[Label], ends: list[int]) -> list[Label]:
     return []
 
 
-def questions(text: str, found: list[Label]) -> Iterator[Label]:
+def questions(text: str, found: list[Label], ends: list[int]) -> Iterator[Label]:
     """Nobody needs a label twice running, unless someone else asked something in between."""
     alone = len({label.name for label in found}) == 1
-    for label, following in pairwise(found):
-        if label.name != following.name or label.time or dialogue.asks(_first(text, label)):
+    for label, following, end in zip(found, [*found[1:], None], ends, strict=True):
+        again = label.name == following.name if following else alone
+        if not again or label.time or dialogue.asks(_first(text, label)):
             continue
-        said = text[label.end : following.start].rstrip()
+        said = text[label.end : end].rstrip()
         above, mark, last = said.rpartition("\n\n" if "\n\n" in said else "\n")
-        if above and (dialogue.asks(last) or (alone and mark == "\n\n")):
+        if above and (dialogue.asks(last) or (alone and following and mark == "\n\n")):
             start = label.end + len(above + mark)
             yield Label(ASKER, start, start, guessed=True)
+
+
+def unnamed(text: str, found: list[Label], ends: list[int]) -> Iterator[Label]:
+    """A program that labels every turn, or every line, leaves the name out where it knows none."""
+    headed = all(label.place.timed and not label.place.separator for label in found)
+    repeats = sum(a.name == b.name for a, b in pairwise(found))
+    spans = [(label.end + 1, end) for label, end in zip(found, ends, strict=True)]
+    lines = [line for span in spans for line in _LATER_LINE.finditer(text, *span)]
+    tight = "\n\n" not in text[found[0].end : found[-1].start]
+    each_line = tight and repeats * 5 >= len(found) > 4 * len(lines) and found[0].place.separator
+    for line in lines:
+        if stamps.fills(line[1]):
+            if headed and line[1][0].isdigit():
+                yield Label(UNKNOWN, *line.span(), stamps.time(line[1]), guessed=True)
+        elif each_line and not found[0].place.timed and not line[1][0].islower():
+            yield Label(UNKNOWN, line.start(), line.start(1), guessed=True)
 
 
 def _first(text: str, label: Label) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder.formats import cues, plain, stamps
+from thinkpersona.graph_builder.formats.labels import UNKNOWN
 from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, clock
 
 _TIME = r"(?:\d+:){1,2}\d+(?:[.,]\d+)?"
@@ -66,7 +67,7 @@ def read(text: str, path: Path) -> Transcript:
 
 def _voices(cue: str, time: str | None) -> Iterator[Line]:
     before, *voices = _VOICE.split(cue)
-    names = (html.unescape(name or "").strip() or cues.UNKNOWN for name in voices[::2])
+    names = (html.unescape(name or "").strip() or UNKNOWN for name in voices[::2])
     for speaker, said in zip((None, *names), (before, *voices[1::2]), strict=True):
         lines = (" ".join(line.split()) for line in html.unescape(_TAG.sub("", said)).split("\n"))
         if text := "\n".join(filter(None, lines)):

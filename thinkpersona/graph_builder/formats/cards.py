@@ -10,13 +10,12 @@ from typing import Any
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files
-from thinkpersona.graph_builder.transcript import Line, Transcript, WhoseError, assemble
+from thinkpersona.graph_builder.formats import labels, macros
+from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, WhoseError, assemble
 
 VISITOR = "Visitor"
 _TOLD = ("description", "personality", "scenario", "first_mes", "mes_example")
-_CHAR = re.compile(r"\{\{\s*char\s*\}\}|<BOT>|<CHAR>", re.IGNORECASE)
-_USER = re.compile(r"\{\{\s*user\s*\}\}|<USER>", re.IGNORECASE)
-_UNSPOKEN = re.compile(r"<START>|\{\{(?://|comment:|hidden_key:).*?\}\}|^@@.*$", re.I | re.M)
+_UNSPOKEN = re.compile(r"<START>|^@@.*$", re.IGNORECASE | re.MULTILINE)
 # [Rosa's body= "pink hair", "amber eyes"], a shorthand that card makers use
 _TRAITS = re.compile(r"^\[([^\[\]\n=:(]{1,60})[=:(]([^\[\]]*?)\)?\]$", re.MULTILINE)
 
@@ -53,11 +52,16 @@ def read(card: Any, person: str | None) -> Transcript:
             "This lorebook or card names no character. Give it after its card, or add --speaker."
         )
         raise WhoseError(asked, "card", [])
-    texts = [data.get(key) for key in (() if alone else _TOLD)]
-    texts += _lore(data if alone else data.get("character_book"))
+    texts = [(key, data.get(key)) for key in (() if alone else _TOLD)]
+    texts += [("lore", text) for text in _lore(data if alone else data.get("character_book"))]
     called = str(data.get("nickname") or name)
-    lines = [line for text in texts if isinstance(text, str) for line in _lines(text, name, called)]
-    return replace(assemble(_paragraphs(lines), "card"), named=name)
+    lines, left_out = [], []
+    for key, text in texts:
+        for line in _lines(text if isinstance(text, str) else "", name, called, key):
+            said, cut = macros.filled(line.text, called)
+            lines.append(Line(line.speaker, " ".join(said.replace("*", " ").strip(" []").split())))
+            left_out += [Omission("sentence with a macro", sentence) for sentence in cut]
+    return replace(assemble(_paragraphs(lines), "card"), named=name, left_out=tuple(left_out))
 
 
 def _lore(book: Any) -> list[Any]:
@@ -70,20 +74,22 @@ def _lore(book: Any) -> list[Any]:
     ]
 
 
-def _lines(text: str, name: str, called: str) -> Iterator[Line]:
-    text = _UNSPOKEN.sub("\n<START>\n", files.decode(text.encode(errors="replace")))
+def _lines(text: str, name: str, called: str, key: str) -> Iterator[Line]:
+    text = re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())
+    text = _UNSPOKEN.sub("\n<START>\n", macros.without_comments(text))
     text = _TRAITS.sub(lambda m: f"{m[1].strip()}: {m[2].replace(chr(34), '').strip()}.", text)
     speaker = name
     for line in text.splitlines():
-        label, colon, rest = line.partition(":")
-        if colon and (_USER.fullmatch(label.strip()) or label.strip() in ("You", "User")):
+        label, colon, rest = (part.strip() for part in line.partition(":"))
+        if colon and (macros.USER.fullmatch(label) or label in ("You", "User")):
             speaker, line = VISITOR, rest
-        elif colon and (_CHAR.fullmatch(label.strip()) or label.strip() in (name, called)):
+        elif colon and (macros.CHAR.fullmatch(label) or label in (name, called)):
             speaker, line = name, rest
+        elif colon and key == "mes_example" and labels.is_name(label):
+            speaker, line = label, rest
         elif line == "<START>":
             speaker, line = name, ""
-        line = _USER.sub("the visitor", _CHAR.sub(lambda _: called, line))
-        yield Line(speaker, " ".join(line.replace("*", " ").strip(" []").split()))
+        yield Line(speaker, line)
 
 
 def _paragraphs(lines: list[Line]) -> Iterator[Line]:

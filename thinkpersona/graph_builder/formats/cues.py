@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from thinkpersona.english import words
 from thinkpersona.graph_builder import dialogue
 from thinkpersona.graph_builder.formats import asides, labels
-from thinkpersona.graph_builder.formats.labels import ANSWER, ASKER, Label
+from thinkpersona.graph_builder.formats.labels import ANSWER, ASKER, UNKNOWN, Label
 from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, assemble
 
-UNKNOWN = "Unknown speaker"
-# Captioners mark a change of speaker so.
-_CHANGE = re.compile(r"(?:^|(?<=\s))>>+[ \t]*|^[-–][ \t]*(?=[^\W\d_a-z]|[¿¡])", re.MULTILINE)
+# Captioners mark a change of speaker so, and may name them in brackets.
+_CHANGE = re.compile(
+    r"(?:(?<!\S)>>+|^[-–](?=[ \t]*(?:[^\W\d_a-z]|[¿¡\[])))[ \t]*(?:\[([^\[\]\n]{1,40})\]:? *)?",
+    re.MULTILINE,
+)
 # Whisper learnt these from videos' credits, and writes them over silence.
 _CREDIT = re.compile(
     r"\W*(?:thank(?:s| you)(?: so much)? for watching|(?:please )?(?:like and )?subscribe\b.{0,30}"
@@ -31,7 +34,7 @@ def read(cues: list[Line], format: str) -> Transcript:
         cues, warnings = _labelled(cues)
     found = assemble(cues, format)
     if UNKNOWN in found.speakers:
-        warnings.append(f"Some lines name no speaker. They are given to '{UNKNOWN}'.")
+        warnings.append(labels.GUESSES[UNKNOWN])
     doubt = None if found.speakers else dialogue.openers([cue.text for cue in cues])
     return replace(found, warnings=tuple(warnings), left_out=left_out, doubt=doubt)
 
@@ -54,18 +57,24 @@ def _labelled(cues: list[Line]) -> tuple[list[Line], list[str]]:
     warnings = labels.warnings(found, seen.passed_over) if found else []
     starts = [label.start for label in found]
     marks = [
-        Label(UNKNOWN, *mark.span())
+        _mark(mark)
         for mark in _CHANGE.finditer(text)
         if not (at := bisect_left(starts, mark.start() + 1)) or found[at - 1].end <= mark.start()
     ]
-    if not found and (found := _alternating(text, marks)):
+    if found or any(mark.name != UNKNOWN for mark in marks):
+        found = sorted(found + marks, key=lambda label: label.start)
+    elif found := _alternating(text, marks):
         warnings.append(
             "The captions mark changes of speaker, but name nobody. "
             f"Whoever asks is taken as '{ASKER}', and the other as the narrator."
         )
-    elif found:
-        found = sorted(found + marks, key=lambda label: label.start)
     return named(list(_cut(cues, text, found))), warnings
+
+
+def _mark(mark: re.Match[str]) -> Label:
+    if mark[1] and labels.is_name(mark[1]) and words.spoken(f"[{mark[1]}]"):
+        return Label(mark[1], *mark.span())
+    return Label(UNKNOWN, mark.start(), mark.start(1) - 1 if mark[1] else mark.end())
 
 
 def _alternating(text: str, marks: list[Label]) -> list[Label]:

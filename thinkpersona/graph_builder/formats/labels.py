@@ -15,9 +15,11 @@ from thinkpersona.graph_builder.formats.places import Place, Row, Split
 
 ANSWER = "Answer"  # the speaker of what follows a labelled question
 ASKER = "Interviewer"  # and of a question that has no label
+UNKNOWN = "Unknown speaker"
 _MOST_WARNINGS = 5
-_GUESSES = {
+GUESSES = {
     ANSWER: "Only the questions have labels, so what follows each is taken as its answer.",
+    UNKNOWN: f"Some lines name no speaker. They are given to '{UNKNOWN}'.",
     ASKER: "Some questions have no label. Each is taken as the interviewer's, with its paragraph.",
 }
 _PARTICLES = {"de", "del", "della", "di", "da", "van", "von", "der", "la", "le", "bin", "al"}
@@ -50,7 +52,7 @@ class Labels(NamedTuple):
 class _Layout:
     place: Place | None
     cast: frozenset[str]
-    pairs: Counter[tuple[str, Place]]
+    pairs: Counter[tuple[str, Place]]  # names in the other places
     capitalised: bool  # whether turns open with a capital letter
     unbroken: bool  # whether every paragraph opens with a label
 
@@ -70,7 +72,9 @@ def find(text: str, *, cues: bool = False) -> Labels:
         awaited = bool(found) and found[-1].end >= row.start  # a label's speech starts here
         known = next((s for s in row.splits if _is_known(s, layout)), None)
         split = known or _stranger(row, layout)
-        if not split or (not known and awaited and not found[-1].place.separator):
+        if not split:
+            continue
+        if awaited and not known and not (found[-1].place.separator and is_name(split.name)):
             continue
         verdict = "label" if known else _judge(text, rows, index, split, layout)
         if verdict == "unsure":
@@ -90,9 +94,9 @@ def find(text: str, *, cues: bool = False) -> Labels:
 def warnings(found: list[Label], passed_over: list[Label]) -> list[str]:
     """What a reader should check, where the file's structure didn't settle it."""
     names = {label.name for label in found}
-    guessed = [x.name for x in found if x.guessed and (len(names) > 2 or x.name in _GUESSES)]
+    guessed = [x.name for x in found if x.guessed and (len(names) > 2 or x.name in GUESSES)]
     said = [
-        _GUESSES.get(name)
+        GUESSES.get(name)
         or f"'{name}' is taken as a speaker, though it may be part of the turn before."
         for name in dict.fromkeys(guessed)
     ] + [
@@ -128,7 +132,7 @@ def _layout(text: str, rows: list[Row]) -> _Layout:
     return _Layout(
         place=best,
         cast=cast,
-        pairs=Counter((_bare(s.name), s.place) for row in rows for s in row.splits),
+        pairs=Counter((_bare(s.name), s.place) for row in others for s in row.splits),
         capitalised=lowercase * 10 <= len(turns),
         unbroken=all(row.splits for row in others),
     )
@@ -143,15 +147,18 @@ def _cast(
         recurring = {index for index, split in used if counts[_bare(split.name)] > 1}
         used = [(n, split) for n, split in used if n + 1 not in recurring and n + 1 < len(rows)]
     elif place.separator == ":" and not place.timed:
-        used = [(n, split) for n, split in used if is_name(split.name) or not _wraps(rows, n)]
+        bare = {n + 1 for n, split in used if split.end >= rows[n].end}
+        used = [(n, s) for n, s in used if is_name(s.name) or not (n in bare or _wraps(rows, n))]
     names = [_bare(split.name) for _, split in used]
     counts, dense = Counter(names), len(used) * 3 >= len(rows)
     cast = frozenset(
         name
         for name, count in counts.items()
-        if count > 1 and not _INTERJECTION.fullmatch(name) and (dense or not _is_clause(name))
+        if count > 1 and not _INTERJECTION.fullmatch(name)
+        if not _is_clause(name) or (dense and count * 5 > len(used))
     )
-    asks = any("?" in text[a.end : b.end] for (_, a), (_, b) in pairwise(used))
+    asking = sum("?" in text[a.end : b.end][-300:] for (_, a), (_, b) in pairwise(used))
+    asks = asking * 7 > len(used)
     if not cast:  # Too short for anything to recur, so every line must be part of it.
         whole = len(used) * (1 if place.separator else 2) == len(rows) and asks
         named = place.timed and len(used) > 1 and all(map(is_name, names))
@@ -191,7 +198,7 @@ def _stranger(row: Row, layout: _Layout) -> Split | None:
         split
         for split in row.splits
         if split.place.separator == ":"
-        or (_bare(split.name) in layout.cast and len(split.name) > 1)
+        or (split.name == _bare(split.name) in layout.cast and len(split.name) > 1)
         or (split.place.timed and not split.place.separator and layout.place)
     )
     return next(likely, None)
@@ -206,18 +213,20 @@ def _judge(text: str, rows: list[Row], index: int, split: Split, layout: _Layout
     if _bare(name) in layout.cast:
         return "unsure"
     if "[N" in place.frame or "(N" in place.frame:
-        if not colon and not place.timed and name.islower():
-            return "speech"
+        if not colon and not place.timed and name.islower():  # It may be a sound.
+            return "guess" if usual and not _opens_small(text, split) else "speech"
         if usual:
             return "label"
-    if place.dated or (usual and place.timed and not _is_clause(name)):
+    if place.dated:  # A notice may quote a colon: 'Ann changed the subject to "Re: tea"'
+        return "speech" if re.search(r'\s["“][^"”]*$', name) else "label"
+    if usual and place.timed and not _is_clause(name):
         return "label"
-    if _is_clause(name) or (not is_name(name) and _wraps(rows, index)):
+    if _is_clause(name) or (not is_name(name) and _wraps(rows, index) and not layout.unbroken):
         return "unsure" if usual and (layout.unbroken or place.timed) else "speech"
-    if not place.separator and not place.timed:
+    if not place.separator:
         below = rows[index + 1].splits if index + 1 < len(rows) else None
         heads = below is not None and not any(_is_known(s, layout) for s in below)
-        return "guess" if heads and not _wraps(rows, index) else "speech"
+        return "guess" if heads and (place.timed or not _wraps(rows, index)) else "speech"
     full = is_name(name) and (len(name.split()) > 1 or name.isupper())
     if not full and layout.capitalised and _opens_small(text, split):
         return "unsure" if usual else "speech"
@@ -230,10 +239,11 @@ def _label(text: str, rows: list[Row], index: int, split: Split, floor: int) -> 
     """With the time on the line above or below, and the initials that stand for a portrait."""
     start = rows[index].start
     initials = {"".join(part[0] for part in _bare(split.name).split()[::way]) for way in (1, -1)}
-    for above in rows[max(0, index - 1) : index]:
-        portrait = not split.place.separator and above.text.strip() in initials
-        if above.start >= floor and (portrait or stamps.fills(above.text)):
-            start = above.start
+    for above in reversed(rows[max(0, index - 2) : index]):
+        portrait = not split.place.separator and above.text.strip() in (*initials, split.name)
+        if above.start < floor or not (portrait or stamps.fills(above.text)):
+            break
+        start = above.start
     end = split.end
     for below in rows[index + 1 : index + 2]:
         ends_line = not text[end : rows[index].end].strip()
@@ -249,7 +259,9 @@ def _without_remarks(found: list[Label]) -> list[Label]:
     names = [label.name for label in found]
     counts = Counter(names)
     variants = Counter(map(_bare, counts))
-    meeting = {name for a, b in pairwise(names) if a != b and _bare(a) == _bare(b) for name in (a, b)}
+    meeting = {
+        name for a, b in pairwise(names) if a != b and _bare(a) == _bare(b) for name in (a, b)
+    }
     called = {}
     for name in counts:
         if remark := _REMARK.fullmatch(name):

@@ -10,6 +10,7 @@ from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.formats import places, stamps
 from thinkpersona.graph_builder.formats.labels import Label
 from thinkpersona.graph_builder.speakers import ANSWERERS, ASKERS
+from thinkpersona.graph_builder.transcript import Turn
 
 # The fields of an archive's cover sheet look like speakers' labels.
 _FIELD = re.compile(
@@ -29,7 +30,8 @@ _SENTENCE_END = re.compile(r"[.?!…。？！—-][\"”’)\]*]*$")
 _EDGE = r"[ \t\f#*_=\[(<-]*"
 _BACK = re.compile(
     rf"^{_EDGE}(?:(?:end|conclusion) of (?:the )?(?:\w+ )?(?:interview|transcript\w*|session)"
-    r"[^\n.]{0,30}|(?:interview|transcript) (?:ends|concluded)|(?:meeting|transcription) ended after .*"
+    r"[^\n.]{0,30}|(?:interview|transcript) (?:ends|concluded)"
+    r"|(?:meeting|transcription) ended after .*"
     r"|(?:end|foot|editor.?s |interviewer.?s |transcriber.?s )?notes|index|bibliography|glossary"
     r"|references|appendix[^\n.]{0,40})[ \t.:*_=\])>-]*$",
     re.IGNORECASE | re.MULTILINE,
@@ -37,12 +39,15 @@ _BACK = re.compile(
 _TITLE = re.compile(r"(?<=\n\n)[ \t\f]*(\S[^\n]{0,60})(?=\n\s*\S)")
 _REMARK = re.compile(
     r"[\[(](?:editor|ed\.|transcriber|interviewer|archivist)\S{0,2} note\b[^\[\]]{0,2000}?[\])]"
-    r"|^[ \t]*[\[(]?(?:end|start|beginning) of (?:tape|side|reel|audio|recording|dis[ck])\b"
+    r"|^[ \t]*[\[(]?(?:end|start|begin|beginning)(?: of)? (?:tape|side|reel|audio|recording|dis[ck])\b"
     r"[\w ,.#]{0,24}(?<!\.)[\])]?[ \t]*$",
     re.IGNORECASE | re.MULTILINE,
 )
+_FOOTNOTE = re.compile(r"(?<=\n\n)\[\^?\d{1,3}\]:? (?:.+\n?)+")
+# A meeting's notice is a name and a few words, with no full stop: "Ann Reed left the meeting".
+_NOTICE = re.compile(r"(?:[^\W\d_a-z]\S+ ){2,4}[a-z]+(?: [a-z]+){1,3}")
 _OVERLAP = re.compile(r"(?<![:/\w])//[^/:\n]{1,500}//")
-# An iPhone's WhatsApp puts U+200E before its own words, in any language. Android's has no such mark.
+# An iPhone's WhatsApp puts U+200E before its own words, in any language. Android's doesn't.
 _PLACEHOLDER = re.compile(
     r"\u200e[^\n]*|<[^<>\n]{1,80}>[ \t]*$|\S+\.\w{3,4} \([^()\n]{1,30}\)$"
     r"|(?<=: )(?:null|This message was deleted|You deleted this message|Missed \w+ call)\.?$",
@@ -118,9 +123,23 @@ def last_title(text: str, turn: Span) -> int | None:
     return None
 
 
-def remarks(text: str, turn: Span) -> Iterator[tuple[str, Span]]:
-    for why, pattern in (("transcriber's note", _REMARK), ("overlapping speech", _OVERLAP)):
-        yield from ((why, Span(*match.span())) for match in pattern.finditer(text, *turn))
+def closing_title(text: str, turn: Span) -> Span | None:
+    """An editor's heading for the next section, after a turn's last sentence."""
+    above, _, last = turn.of(text).rpartition("\n\n")
+    title = last.strip(" \n\f*_")
+    long = [part for part in title.split() if len(part) > 4]
+    capitals = long and " " in title and not any(part[0].islower() for part in long)
+    worded = title[:1].isupper() and not re.search(r"[\n.?!…]|[—-]$", title)
+    closed = _SENTENCE_END.search(above.rstrip()[-5:]) or above.rstrip().endswith("]")
+    if capitals and worded and closed and places.could_name(title):
+        return Span(turn.end - len(last), turn.end)
+    return None
+
+
+def remarks(text: str, turn: Turn) -> Iterator[tuple[str, Span]]:
+    kinds = {"transcriber's note": _REMARK, "overlapping speech": _OVERLAP}
+    for why, pattern in (kinds | ({"footnote": _FOOTNOTE} if turn.speaker else {})).items():
+        yield from ((why, Span(*match.span())) for match in pattern.finditer(text, *turn.span))
 
 
 def system_lines(text: str, label: Label, turn: Span, names: list[str]) -> Iterator[Span]:
@@ -132,14 +151,15 @@ def system_lines(text: str, label: Label, turn: Span, names: list[str]) -> Itera
         yield from (Span(*match.span()) for match in _PLACEHOLDER.finditer(text, start, end))
         if notice:
             yield Span(end, turn.end)
-    elif label.place.timed or label.time:  # "Ann Reed stopped transcription"
+    elif label.place.timed or label.time:
         for line in re.finditer(r"(?<=\n)[^\n]{1,160}$", turn.of(text), re.MULTILINE):
-            said = line.group().strip()
-            who = next((name for name in names if said.startswith(f"{name} ")), None)
-            if who and len(who) > 3 and places.could_name(said[len(who) :]):
-                above = text[turn.start : turn.start + line.start()][-5:]
-                if above.endswith("\n\n") or _SENTENCE_END.search(above.rstrip()):
-                    yield Span(turn.start + line.start(), turn.start + line.end())
+            said, start = line.group().strip(), turn.start + line.start()
+            apart = text[start - 3 : start].replace(" ", "").endswith("\n\n")
+            last = start + len(line.group()) == turn.end
+            who = next((name for name in names if said.startswith(f"{name} ")), "")
+            known = len(who) > 1 and places.could_name(said[len(who) :])
+            if (known and (apart or last)) or (apart and _NOTICE.fullmatch(said)):
+                yield Span(start, start + len(line.group()))
 
 
 def _kind(label: Label, said: str, count: int) -> str:
@@ -148,7 +168,8 @@ def _kind(label: Label, said: str, count: int) -> str:
         return "turn"
     line = said.partition("\n")[0].strip()
     unfinished = not _SENTENCE_END.search(line) and len(line) < 80
-    if _FIELD.search(label.name) and not said.endswith("?") and (count == 1 or unfinished):
+    valued = count == 1 or (unfinished and not line[:1].islower())
+    if _FIELD.search(label.name) and not said.endswith("?") and valued:
         return "field"
     if not unfinished:
         return "turn"

@@ -42,6 +42,14 @@ def furniture(text: str) -> list[Span]:
     return sorted(numbered | running | credit)
 
 
+def line_numbers(text: str) -> list[Span]:
+    """Numbers that open most lines, and count on by one."""
+    found = list(re.finditer(r"^[ \t\f\ufeff]*(\d{1,5})(?=[ \t]|$)", text, re.MULTILINE))
+    steps = sum(int(b[1]) - int(a[1]) == 1 for a, b in pairwise(found))
+    counted = steps >= max(3, 0.7 * len(_LINE.findall(text)))
+    return [Span(*match.span(1)) for match in found] if counted else []
+
+
 def blanked(text: str, spans: list[Span]) -> str:
     """The text with spaces in place of the spans, so that every offset holds."""
     pieces, at = [], 0

@@ -4,13 +4,10 @@ import io
 import logging
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
 
 from pdfminer.converter import PDFPageAggregator
 from pdfminer.layout import LTChar, LTContainer, LTItem
@@ -162,7 +159,8 @@ def _breaks(pages: list[list[Row]]) -> list[bool]:
         room = above.right + first.right - first.left + 3 * first.size < margin
         spaced = above.base - row.base > 1.3 * pitch
         ended = re.search(r"[.?!…\"”\])]$", above.words[-1].text)
-        opens = ended and stamps.leading(row.text)
+        title = row.right < 0.6 * margin and row.text[-1].isalpha()
+        opens = ended and (title or stamps.leading(row.text))
         goes_on = first.text[0].islower() and not ended
         found.append(bool(opens) or ((room or spaced) and not goes_on))
     return found

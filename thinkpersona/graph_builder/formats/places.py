@@ -32,7 +32,9 @@ _CAPITALS = re.compile(r"(?:[A-ZÀ-Þ][A-ZÀ-Þ\d.'’_-]+ )+(?=[^a-z]?\w)")
 _PARTS = re.compile(r"([\s*_\x02]*)([^\x01]*?)((?:[\s*_\x02,·•|–—-]*\x01+)?[\s*_\x02]*)")
 _ENCLOSED = re.compile(r"\[([^\[\]]+)\]|<([^<>]+)>|\(([^()]+)\)|【(.+)】")
 _ADDRESSED = re.compile(r"From\s+(.+?)(?:\s+[Tt]o\s+.+)?")
-_ENDS_A_SENTENCE = re.compile(r"[?!…,;。？！][\"”’»]?$|(?<!\b\w)(?<!Jr|Sr|Co)(?<!Inc|Ltd)\.[\"”’]?$")
+_ENDS_A_SENTENCE = re.compile(
+    r"[?!…,;。？！][\"”’»]?$|(?<!\b\w)(?<!Jr|Sr|Co)(?<!Inc|Ltd)\.[\"”’]?$"
+)
 
 
 class Place(NamedTuple):
@@ -118,7 +120,7 @@ def _splits(line: str, at: int) -> Iterator[Split]:
 def _is_possible(name: str, separator: str, *, enclosed: bool) -> bool:
     if not name.strip(" -–—=*_#.|~") or len(name) > _LONGEST:
         return False
-    if name.count("(") > name.count(")") or name.count("[") > name.count("]"):
+    if name.count("(") > name.count(")") or name.count("[") != name.count("]"):
         return False
     if enclosed and not words.spoken(f"[{name}]"):  # "[Music]"
         return False

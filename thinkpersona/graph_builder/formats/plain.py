@@ -23,8 +23,8 @@ _NOTICEABLE = 60  # words left out in one piece, from which it is worth a warnin
 def read(text: str) -> Transcript:
     if books.is_gutenberg(text):
         return books.read(text)
-    furniture = pages.furniture(text)
-    bare = pages.blanked(text, furniture)
+    furniture, numbers = pages.furniture(text), pages.line_numbers(text)
+    bare = pages.blanked(text, sorted(furniture + numbers))
     seen = labels.find(bare)
     if profile := _profile(text, seen.found):
         return profile
@@ -45,15 +45,17 @@ def read(text: str) -> Transcript:
         for turn in transcript.turns
         for match in _HEADING.finditer(bare, *turn.span)
     ]
-    unsaid += [note for turn in transcript.turns for note in matter.remarks(bare, turn.span)]
+    unsaid += [note for turn in transcript.turns for note in matter.remarks(bare, turn)]
     times = _times(bare, transcript.turns)
     # A plain time in brackets stays in its sentence, and `words.spoken` hides it.
-    hidden = [span for span, _ in times if words.spoken(span.of(bare))]
+    hidden = [span for span, _ in times if words.spoken(span.of(bare))] + numbers
     left_out = [
         Omission(why, said, span)
         for why, span in _disjoint(unsaid)
         if re.search(r"\w", said := span.of(text).strip())
     ]
+    if numbers:
+        left_out.append(Omission("line numbers", " ".join(n.of(text) for n in numbers[:30])))
     return replace(
         transcript,
         text=text,
@@ -74,8 +76,11 @@ def _dialogue(
         stops |= dict.fromkeys(matter.back_matter(text, found[0].end), "back matter")
         found = _outside(found, sorted(stops))
         ends = _ends(text, found, stops)
-        added = asides.answers(text, found, ends) or asides.questions(text, found)
-        found = sorted([*found, *added], key=lambda label: label.start)
+        added = asides.answers(text, found, ends) or [
+            *asides.questions(text, found, ends),
+            *asides.unnamed(text, found, ends),
+        ]
+        found = sorted({x.start: x for x in (*added, *found)}.values(), key=lambda x: x.start)
     warnings = []
     last = Span(found[-1].end, _ends(text, found, stops)[-1])
     if not is_chat and (title := matter.last_title(text, last)):
@@ -90,11 +95,17 @@ def _dialogue(
         span = Span(label.end, label.end + len(text[label.end : end].rstrip()))
         turns.append(Turn(speaker=label.name, span=span, time=label.time))
         unsaid += [("system line", line) for line in matter.system_lines(text, label, span, names)]
+        if not is_chat and (section := matter.closing_title(text, span)):
+            unsaid.append(("heading", section))
         if end < following:
             unsaid.append((stops[end], Span(end, following)))
-    warnings += labels.warnings(found, [x for x in passed_over if found[0].end < x.start < last.end])
+    warnings += labels.warnings(
+        found, [x for x in passed_over if found[0].end < x.start < last.end]
+    )
     format = "chat" if is_chat else "text"
-    return Transcript(text=text, turns=tuple(turns), format=format, warnings=tuple(warnings)), unsaid
+    return Transcript(
+        text=text, turns=tuple(turns), format=format, warnings=tuple(warnings)
+    ), unsaid
 
 
 def _prose(text: str, start: int) -> tuple[Transcript, list[tuple[str, Span]]]:
@@ -105,7 +116,9 @@ def _prose(text: str, start: int) -> tuple[Transcript, list[tuple[str, Span]]]:
 
 def _doubt(text: str) -> str | None:
     times = stamps.leading(text)
-    said = pages.blanked(_HEADING.sub(lambda m: " " * len(m[0]), text), [Span(*m.span()) for m in times])
+    said = pages.blanked(
+        _HEADING.sub(lambda m: " " * len(m[0]), text), [Span(*m.span()) for m in times]
+    )
     return dialogue.doubt(said, timed=len(times) > 2)
 
 
@@ -133,7 +146,10 @@ def _times(text: str, turns: tuple[Turn, ...]) -> list[tuple[Span, str | None]]:
     ]
     usual = len(opening) > 1 or turns[0].time
     found = {match.start(): match for match in opening if usual}
-    marks = [*found.values(), *(m for m in stamps.ENCLOSED.finditer(text) if m.start() not in found)]
+    marks = [
+        *found.values(),
+        *(m for m in stamps.ENCLOSED.finditer(text) if m.start() not in found),
+    ]
     spans = _disjoint([("", Span(*match.span())) for match in marks])
     return [(span, stamps.time(span.of(text))) for _, span in spans]
 

@@ -62,7 +62,9 @@ def read(data: Any, path: Path, person: str | None) -> Transcript:
             'Give a list such as [{"speaker": "Rosa", "text": "..."}].'
         )
     lines = [
-        line._replace(speaker=f"Speaker {line.speaker}") if (line.speaker or "").isdecimal() else line
+        line._replace(speaker=f"Speaker {line.speaker}")
+        if (line.speaker or "").isdecimal()
+        else line
         for line in tables.lines(table, places)
     ]
     return cues.read(_sentences(cues.named(lines)), "json")
@@ -118,7 +120,9 @@ def _records(data: Any) -> list[dict[str, Any]]:
 def _text(value: Any) -> str:
     """A cell's text. Of a list of content blocks it is all of it, and of two times the first."""
     if isinstance(value, dict):
-        return _text(next((value[key] for key in ("text", "word", "value", "name") if key in value), ""))
+        return _text(
+            next((value[key] for key in ("text", "word", "value", "name") if key in value), "")
+        )
     if isinstance(value, list):
         timed = value and isinstance(value[0], int | float)
         return _text(value[0]) if timed else " ".join(map(_text, value))

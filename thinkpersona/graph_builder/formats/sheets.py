@@ -1,8 +1,9 @@
 """Printed pages, and what on them is no running text: letterheads, line numbers, footnotes."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
@@ -61,10 +62,12 @@ def body(sheets: list[Sheet]) -> tuple[list[list[Row]], list[Omission]]:
     heights: dict[str, list[float]] = defaultdict(list)
     for row in (row for sheet in sheets for row in sheet.rows):
         heights[_shape(row)].append(row.base)
-    size = median([word.size for sheet in sheets for row in sheet.rows for word in row.words] or [0])
+    size = median(
+        [word.size for sheet in sheets for row in sheet.rows for word in row.words] or [0]
+    )
     usual = pitch([sheet.rows for sheet in sheets])
 
-    def runs(row: Row, sheet: Sheet) -> bool:
+    def runs(sheet: Sheet, row: Row) -> bool:
         everywhere = heights[_shape(row)]
         here = sum(abs(base - row.base) < _NEAR for base in everywhere[:500])
         outer = not _MARGIN < row.base / sheet.height < 1 - _MARGIN
@@ -72,13 +75,16 @@ def body(sheets: list[Sheet]) -> tuple[list[list[Row]], list[Omission]]:
         # A speaker's name may open two pages too, but it also stands in other places.
         fixed = here >= 0.45 * min(len(everywhere), 500) and here >= 0.3 * min(len(sheets), 500)
         folio = _FOLIO.fullmatch(row.text) and (outer or often) and not row.text.endswith(".")
-        return bool(folio) or (often and (fixed or (outer and here > 0.6 * len(sheets))))
+        return bool(folio or re.fullmatch(r"\d{1,3}", row.text)) or (
+            often and (fixed or (outer and here > 0.6 * len(sheets)))
+        )
 
     pages, furniture = [], {}
     for sheet in sheets:
-        head = list(takewhile(lambda row, s=sheet: runs(row, s), sheet.rows))  # type: ignore[misc]
+        running = partial(runs, sheet)
+        head = list(takewhile(running, sheet.rows))
         rest = sheet.rows[len(head) :]
-        foot = list(takewhile(lambda row, s=sheet: runs(row, s), rest[::-1]))  # type: ignore[misc]
+        foot = list(takewhile(running, rest[::-1]))
         rest = rest[: len(rest) - len(foot)]
         furniture |= {_shape(row): row.text for row in head + foot[::-1]}
         end = _footnotes(rest, sheet.height, size, usual)
@@ -137,14 +143,14 @@ def _footnotes(rows: list[Row], height: float, size: float, pitch: float) -> int
 def _in_columns(rows: list[Row], width: float) -> Iterator[Row]:
     """Where a gutter runs down the middle, the left column comes before the right."""
     words = [word for row in rows for word in row.words]
-    crossing = Counter(
-        {x: sum(w.left - 4 < x < w.right + 4 for w in words) for x in _middles(width)}
-    )
+    middles = [width * share / 100 for share in range(44, 57)]
+    crossing = {x: sum(word.left - 4 < x < word.right + 4 for word in words) for x in middles}
     gutter = min(crossing, key=crossing.__getitem__)
-    left = sum(word.right < gutter for word in words)
-    if len(rows) < 8 or crossing[gutter] > len(rows) / 8 or not 0.3 < left / len(words) < 0.85:
+    right = sum(word.left > gutter for word in words)
+    if len(rows) < 8 or crossing[gutter] > len(rows) / 8 or not 0.15 < right / len(words) < 0.7:
         yield from rows
         return
+    shift = min(w.left for w in words if w.left > gutter) - min(w.left for w in words)
     held: list[Row] = []
     for row in rows:
         if any(word.left - 4 < gutter < word.right + 4 for word in row.words):  # a title
@@ -153,12 +159,7 @@ def _in_columns(rows: list[Row], width: float) -> Iterator[Row]:
             continue
         if first := tuple(word for word in row.words if word.right < gutter):
             yield Row(first)
-        shift = gutter - min(word.left for word in words)
         if second := row.words[len(first) :]:
             moved = (w._replace(left=w.left - shift, right=w.right - shift) for w in second)
             held.append(Row(tuple(moved)))
     yield from held
-
-
-def _middles(width: float) -> list[float]:
-    return [width * share / 100 for share in range(44, 57)]

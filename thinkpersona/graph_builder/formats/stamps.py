@@ -19,8 +19,11 @@ _DATED = (
 )
 # For screen readers, Teams spells each time out.
 _SPELLED = r"(?:\d{1,2} (?:h[oe][ur]|min|se[ckg]|stund|or[ae]|uur)[^\W\d]*,? ?){1,3}"
+# YouTube's transcript panel does too, and copies out as "1:081 minute, 8 secondsSo we left".
+_UNIT = "(?:hour|minute|second)"
+_GLUED = rf"\d{{1,2}}(?::\d\d){{1,2}}(?:(?:1 {_UNIT}|\d{{1,2}} {_UNIT}s)(?:, )?){{1,3}}"
 STAMP = re.compile(
-    rf"[\[(<#{{]?(?<![\d:])(?:(?P<dated>{_DATED})|(?P<range>{_RANGE})|{_TIME}(?!\d)"
+    rf"[\[(<#{{]?(?<![\d:])(?:(?P<dated>{_DATED})|(?P<range>{_RANGE})|{_GLUED}|{_TIME}(?!\d)"
     rf"|(?P<spelled>{_SPELLED})(?:{_TIME}|$))[\])>#}}]?",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -46,6 +49,9 @@ def time(stamp: str) -> str | None:
     """How far into the recording. A chat's hour of the day is no such thing."""
     if not (match := STAMP.search(stamp)) or match["dated"]:
         return None
+    if match["spelled"] and ":" not in stamp:
+        parts = re.findall(r"(\d+) (\w)", match["spelled"].lower().replace("stund", "h"))
+        return clock(sum(int(n) * {"m": 60, "s": 1}.get(unit, 3600) for n, unit in parts))
     seconds = re.match(r"\d+\.\d+", match["range"] or "")
     return clock(float(seconds.group()) if seconds else stamp)
 

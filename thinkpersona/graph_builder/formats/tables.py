@@ -19,8 +19,9 @@ Rows = list[list[str]]
 
 # What a column or a JSON key may be called, the likeliest name first.
 NAMES = {
-    "text": "text punctuatedword transcript words transcription body utterance dialogue dialog speech content "
-    "message mes sentence value line statement quote response answer word elements",
+    "text": "text punctuatedword transcript words transcription body utterance dialogue "
+    "dialog speech content message mes sentence value line statement quote response answer word "
+    "elements",
     "speaker": "speaker speakername speakerlabel speakerid name who participant person character "
     "voice author sender from role",
     "time": "start starttime timestamp timecode time begin offset in",
