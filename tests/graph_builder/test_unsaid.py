@@ -56,7 +56,10 @@ LABELLED = {
         f"{n:>3}  {line}\n" for n, line in enumerate(TALK.replace(", ", ",\n").split("\n"), 1)
     ),
     "overlap.txt": TALK.replace("Whitby, ", f"Whitby, //OKAFOR: {NOTE}// "),
-    "dashes.txt": f"Entrevistadora (E): ¿Dónde?\n\n- {TOWN}\n\nE: Soy de Talca. ¿Y luego?\n\n- {JOB}",
+    "dashes.txt": f"Entrevistadora (E): ¿Dónde?\n\n- {TOWN}\n\nE: Soy de Talca. ¿Y?\n\n- {JOB}",
+    "noscribe.html": "<html><p>edna</p><p>Made with noScribe<br>Recording: /tapes/my edna.m4a<br>"
+    f"(Language: English | Timestamps: 1)</p><p>S00: [00:00:00] {WHERE}</p><p>S01: [00:00:03] "
+    f"{TOWN} //S00: {NOTE}// {JOB}</p><p>S00: [00:00:14] Was it?</p></html>",
     "answers-only.txt": TALK.replace("OKAFOR: ", ""),
     "nameless.txt": LAYOUTS["otter.txt"](talk("Mary", "Edna")).replace(
         f"{TOWN}\n", f"{TOWN}\n\n0:09\n{NOTE}\n"
@@ -107,6 +110,11 @@ def test_what_is_left_out_is_shown(write, name):
 def test_a_guess_comes_with_a_warning(write, name):
     assert reading.inspect(write(LABELLED[name], name), None)[1]
     assert not reading.inspect(write(TALK), None)[1]
+
+
+def test_a_file_in_two_encodings_is_called_garbled(write):
+    path = write(f"{TALK}Café life.".encode() + " It’s so.".encode("cp1252"))
+    assert "garbled" in reading.inspect(path, None)[1][0]
 
 
 def test_rolling_captions_give_each_line_once(write):
@@ -193,8 +201,10 @@ PAGES = {
         column([question, answer], 60) + column(["Okafor", "Marsh"])
         for question, answer in ((WHERE, TOWN), (WORK, JOB))
     ],
-    "times": [column([f"01:00:04 {WHERE}", f"01:00:09 {TOWN}"])]
-    + [column([f"01:00:30 {WORK}", f"01:00:34 {JOB}"])],
+    "times": [
+        column([f"01:00:04 {WHERE}", f"01:00:09 {TOWN}"]),
+        column([f"01:00:30 {WORK}", f"01:00:34 {JOB}"]),
+    ],
 }
 
 

@@ -23,6 +23,7 @@ _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b"
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _CAREFUL = "The careful model also knows French, German, Italian, Portuguese and Spanish."
 _XML = re.compile(r"\s*<(?:\?xml|ROOT)\b")
+_GARBLED = re.compile("(?:Ã[\xa1-\xbf]|â€|\ufffd)\\S{0,12}")  # bytes of two encodings in one file
 _SAVE_AS = {".doc": "DOCX", ".pages": "DOCX", ".mobi": "EPUB"}
 _SAVE_AS |= {".xls": "CSV", ".xlsx": "CSV", ".ods": "CSV"}
 _ZIPPED = (".docx", ".odt", ".epub", ".charx", ".zip")
@@ -52,6 +53,9 @@ def read(
         raise InputError(f"{path} holds no words. Give a file that holds the interview.")
     if spoken := language.foreign(found.text):
         warning = f"The text is in {spoken}, and the quick models read English only. {_CAREFUL}"
+        found = replace(found, warnings=(*found.warnings, warning))
+    if garbled := _GARBLED.search(found.text):
+        warning = f"Some letters are garbled, as in '{garbled[0]}'. Save the file again as UTF-8."
         found = replace(found, warnings=(*found.warnings, warning))
     # JSON can hold half a surrogate pair, which no store accepts. The length stays the same.
     return replace(found, text=found.text.encode(errors="replace").decode())

@@ -17,7 +17,7 @@ _FIELD = re.compile(
     r"\b(?:date|title|place|location|address|occupation|writer|revisers?|written|edited|words|names?"
     r"|interviewed|transcrib\w+|transcript|duration|length|project|collection|notes?|source"
     r"|keywords|summary|abstract|topic|age|birth|born|copyright|chapter|part|tape|speakers"
-    r"|participants|attendees|present|recorded|author|language|time|session)\b",
+    r"|participants|attendees|present|recorded|author|language|time|session|file)\b",
     re.IGNORECASE,
 )
 _NAMED = re.compile(
@@ -27,6 +27,7 @@ _NAMED = re.compile(
 )
 _COVER_SHEET_CHARACTERS = 3000
 _SENTENCE_END = re.compile(r"[.?!…。？！—-][\"”’)\]*]*$")
+_WRAPPED = re.compile(r"[^\n]* [\w'’-]+[,;:]? *\n[^\n]")  # a line that breaks between two words
 _EDGE = r"[ \t\f#*_=\[(<-]*"
 _BACK = re.compile(
     rf"^{_EDGE}(?:(?:end|conclusion) of (?:the )?(?:\w+ )?(?:interview|transcript\w*|session)"
@@ -39,8 +40,8 @@ _BACK = re.compile(
 _TITLE = re.compile(r"(?<=\n\n)[ \t\f]*(\S[^\n]{0,60})(?=\n\s*\S)")
 _REMARK = re.compile(
     r"[\[(](?:editor|ed\.|transcriber|interviewer|archivist)\S{0,2} note\b[^\[\]]{0,2000}?[\])]"
-    r"|^[ \t]*[\[(]?(?:end|start|begin|beginning)(?: of)? (?:tape|side|reel|audio|recording|dis[ck])\b"
-    r"[\w ,.#]{0,24}(?<!\.)[\])]?[ \t]*$",
+    r"|^[ \t]*[\[(]?(?:end|start|begin|beginning)(?: of)? "
+    r"(?:tape|side|reel|audio|recording|dis[ck])\b[\w ,.#]{0,24}(?<!\.)[\])]?[ \t]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _FOOTNOTE = re.compile(r"(?<=\n\n)\[\^?\d{1,3}\]:? (?:.+\n?)+")
@@ -176,7 +177,7 @@ def _kind(label: Label, said: str, count: int) -> str:
     is_name = all(part[0].isupper() for part in re.split("[(,]", line)[0].split())
     if is_name and (count == 1 or words.fold(label.name) in ASKERS | ANSWERERS):
         return "value" if count == 1 else "name"
-    wrapped = said[len(line) :].lstrip(" ").startswith("\n") and "\n\n" not in said[: len(line) + 3]
+    wrapped = _WRAPPED.match(said)
     return "value" if count == 1 and not wrapped and said[:1] else "turn"
 
 

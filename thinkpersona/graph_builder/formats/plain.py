@@ -195,5 +195,6 @@ def _is_dialogue(text: str, found: list[Label]) -> bool:
     starts_labelled = not text[: found[0].start].strip("\ufeff \t\n")
     timed = all(label.time or label.place.dated for label in found) and len(found) > 1
     takes_turns = len(names) > 1 and (repeats >= 2 or (asking > 0 and repeats > 0))
-    opens = opens_the_file and (repeats > 0 or asking > 0)
+    answers = repeats > 0 and all(text[: x.start].rstrip().endswith("?") for x in found[:2])
+    opens = answers or (opens_the_file and (repeats > 0 or asking > 0))
     return starts_labelled or roles or timed or repeats >= 10 or takes_turns or opens

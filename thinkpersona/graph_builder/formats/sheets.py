@@ -115,7 +115,8 @@ def _unnumbered(sheets: list[Sheet]) -> tuple[list[Sheet], list[str]]:
         if row.base < above.base:
             steps[int(row.words[0].text) - int(above.words[0].text)].append(row)
     step = max((1, 5, 10), key=lambda step: len(steps[step]))
-    if len(steps[step]) < max(2, 0.4 * len(rows) / step):
+    counted = len(steps[step])  # all but the first of each page
+    if counted < 2 or counted + len(sheets) < 0.4 * len(rows) / step:
         return sheets, []
     edge = median(row.words[0].right for row in steps[step])
     numbered = {row for row in opening if row.words[0].left < edge}
