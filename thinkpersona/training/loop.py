@@ -10,7 +10,8 @@ import math
 import pickle
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,7 +84,7 @@ def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str,
     """Train into `out`, from its checkpoint if it has one, and return the run's figures."""
     schedule = _schedule(task, recipe)
     trained = {name: p for name, p in task.model.named_parameters() if p.requires_grad}
-    optimizer = torch.optim.AdamW(trained.values(), weight_decay=0.0, fused=True)
+    optimizer = torch.optim.AdamW(_groups(trained, recipe), weight_decay=0.0, fused=True)
     this, checkpoint = identity(recipe, task.train), out / "checkpoint.pt"
     out.mkdir(parents=True, exist_ok=True)
     done = _resume(checkpoint, this, task.model, optimizer)
@@ -170,9 +171,17 @@ def _own(batches: list[list[Row]]) -> list[list[Row]]:
     return batches[processes().process_index :: processes().num_processes]
 
 
+def _groups(trained: Mapping[str, torch.Tensor], recipe: Recipe) -> list[dict[str, Any]]:
+    """A new head needs a rate at which the LoRA under it would collapse to one output."""
+    groups = defaultdict(list)
+    for name, weight in trained.items():
+        groups[1.0 if ".lora_" in name else recipe.head_rate].append(weight)
+    return [{"params": weights, "times": times} for times, weights in groups.items()]
+
+
 def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
     for group in optimizer.param_groups:
-        group["lr"] = rate
+        group["lr"] = rate * group.get("times", 1.0)
         torch.nn.utils.clip_grad_norm_(group["params"], 1.0)
     optimizer.step()
     optimizer.zero_grad()

@@ -42,6 +42,7 @@ class Recipe(BaseModel):
     # The backward pass stops below the lowest adapted layer, which saves its share of the time.
     top_layers: PositiveInt | None = None
     learning_rate: PositiveFloat
+    head_rate: PositiveFloat = 1.0
     epochs: PositiveInt = 1
     steps: PositiveInt | None = None
     batch_tokens: PositiveInt = 512
