@@ -32,6 +32,7 @@ from thinkpersona.graph_builder.indexing import Progress
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, models
 from thinkpersona.library.persona import Persona
 from thinkpersona.methods import pdd as steering
+from thinkpersona.system import hardware
 
 STOCK = ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0")
 # Five that the example answers and two that it doesn't, about as in a real conversation.
@@ -169,6 +170,8 @@ def _engine(engine: Engine, times: Times) -> dict[str, float] | None:
 def _starts() -> dict[str, Any]:
     """A new process each, to its end. The files are in the system's cache."""
     commands = {"ask": ["ask", EXAMPLE, QUESTIONS[0]], "help": ["--help"], "list": ["list"]}
+    if (layers := hardware.limits().gpu_layers) is not None:
+        commands["ask"] += ["--gpu-layers", str(layers)]
     seconds, peak = {}, 0
     for name, arguments in (commands | {"show": ["show", EXAMPLE]}).items():
         start, quiet = time.perf_counter(), subprocess.DEVNULL

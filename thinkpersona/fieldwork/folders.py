@@ -1,6 +1,5 @@
 """A folder of files to a persona each."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.graph.naming import nearest_name
 from thinkpersona.graph_builder import files
-from thinkpersona.library import Library, plain_name
+from thinkpersona.library import Library
 from thinkpersona.system import cluster
-
-_NAME_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,7 @@ def build(
 
 
 def name_of(path: Path) -> str:
-    name = re.sub(r"[^\w .-]+", "-", path.stem)[:_NAME_SIZE].strip(" ._-")
-    return plain_name(name or "unnamed")
+    return nearest_name(path.stem) or "unnamed"
 
 
 def _build(library: Library, settings: dict[str, Any], parcel: _Parcel) -> dict[str, Any]:

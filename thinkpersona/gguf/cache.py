@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import shutil
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from filelock import FileLock
 
 from thinkpersona.errors import RunError
 from thinkpersona.gguf import hub
+from thinkpersona.system import atomic
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +75,10 @@ def _make(model: str, quant: str, path: Path, checksum: Path) -> None:
         with FileLock(path.with_suffix(".lock")):
             if path.exists() and checksum.exists():
                 return
-            for left_by_a_kill in path.parent.glob(f".{path.name}.*"):
-                shutil.rmtree(left_by_a_kill)
+            atomic.sweep(path.parent, path)
             log.info("Preparing %s (first run only)", path.name)
             convert(model, path, quant)
-            partial = path.with_suffix(".partial")
-            partial.write_text(digest(path))
-            partial.replace(checksum)
+            atomic.write(checksum, digest(path))
     except OSError as error:
         raise RunError(
             f"Can't write to the model cache {path.parent} ({error.strerror}). "

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from pathlib import Path
 
 from gguf import MODEL_ARCH_NAMES, GGUFWriter, LlamaFileType
@@ -12,6 +11,7 @@ from thinkpersona.gguf import convert_decoder, convert_encoder, hub, native
 from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, Checkpoint, adapter_config, read_json
 from thinkpersona.gguf.hub import STYLE
 from thinkpersona.gguf.layout import Tensor
+from thinkpersona.system import atomic
 
 QUANTS = ("F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0")
 
@@ -37,12 +37,11 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
             "Free some space and try again."
         )
     try:
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as scratch:
-            made = Path(scratch, "F16.gguf")
-            _write(writer, tensors, made)
+        with atomic.replacing(out) as partial:
+            whole = partial if quant == "F16" else partial.with_name(f"F16-{partial.name}")
+            _write(writer, tensors, whole)
             if quant != "F16":
-                native.quantize(made, made := Path(scratch, f"{quant}.gguf"), quant)
-            made.replace(out)
+                native.quantize(whole, partial, quant)
     except OSError as error:
         raise RunError(
             f"Can't write {out} ({error.strerror or error}). Free some space and try again."

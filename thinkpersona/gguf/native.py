@@ -20,6 +20,7 @@ from llama_cpp._ctypes_extensions import load_shared_library
 from llama_cpp._ggml import libggml, libggml_base_path
 
 from thinkpersona.errors import InputError, RunError
+from thinkpersona.system import hardware
 
 log = logging.getLogger(__name__)
 
@@ -90,9 +91,8 @@ def prefers_bf16() -> bool:
 
 def threads() -> int:
     """The physical cores that this process may use, within a container's quota."""
-    chosen = os.environ.get("THINKPERSONA_THREADS", "")
-    if chosen.isdecimal() and int(chosen):
-        return int(chosen)
+    if chosen := hardware.limits().threads:
+        return chosen
     limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
@@ -103,8 +103,8 @@ def threads() -> int:
 
 
 def _layers(wanted: int | None) -> int:
-    if wanted is None and (chosen := os.environ.get("THINKPERSONA_GPU_LAYERS", "")).isdecimal():
-        wanted = int(chosen)
+    if wanted is None:
+        wanted = hardware.limits().gpu_layers
     if gpus():
         return _ALL_LAYERS if wanted is None else min(wanted, _ALL_LAYERS)
     if wanted:

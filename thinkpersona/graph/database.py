@@ -110,15 +110,19 @@ class Database:
                 return
             with self._connection:
                 self._connection.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
-                if not reading and not self._is_in_place():
+                if not reading and not self.is_in_place:
                     raise forgotten(self.path.stem)
                 yield
+
+    @property
+    def is_in_place(self) -> bool:
+        return self._file is not None and self._file == _identity(self.path)
 
     @property
     def is_free(self) -> bool:
         """Whether this thread is outside any transaction, and the file is still there to write."""
         with self._explained():
-            return not self._connection.in_transaction and self._is_in_place()
+            return not self._connection.in_transaction and self.is_in_place
 
     @property
     def revision(self) -> tuple[int, int]:
@@ -127,14 +131,15 @@ class Database:
 
     def verify(self) -> None:
         """Read the whole file, since opening it only reads its first page."""
+        with self.transaction(reading=True):
+            ((pages, size),) = self.rows("SELECT * FROM pragma_page_count, pragma_page_size")
+            if self.path.stat().st_size < pages * size:  # SQLite reads the missing bytes as zeros.
+                raise RunError(_explain(self.path, sqlite3.DatabaseError("its end is missing")))
         if (finding := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise RunError(_explain(self.path, sqlite3.DatabaseError(" ".join(finding.split()))))
 
     def close(self) -> None:
         self._connection.close()
-
-    def _is_in_place(self) -> bool:
-        return self._file is not None and self._file == _identity(self.path)
 
     def _format(self) -> int:
         ((application, version, tables),) = self.rows(

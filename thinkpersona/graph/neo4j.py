@@ -114,14 +114,15 @@ class Server:
             f"RETURN name, p.corrections AS corrections, {_COUNTS} AS counts, "
             "COLLECT { MATCH (p)-[:TOLD]->(s) RETURN s.narrator ORDER BY s.number }[0] AS narrator"
         )
-        return {
-            row["name"]: store.summary(
-                row["narrator"],
-                store.read_corrections(row["corrections"]),
-                {key: row["counts"][key] for key in _COUNTED},
-            )
-            for row in rows
-        }
+        found: dict[str, dict[str, Any]] = {}
+        for row in rows:
+            try:
+                corrections = store.read_corrections(row["corrections"], row["name"])
+                counts = {key: row["counts"][key] for key in _COUNTED}
+                found[row["name"]] = store.summary(row["narrator"], corrections, counts)
+            except RunError as error:
+                found[row["name"]] = {"error": str(error)}
+        return found
 
     def open(self, name: str) -> "Neo4jStore":
         return Neo4jStore(self._bolt, name)
@@ -317,6 +318,10 @@ class Neo4jStore:
         return self._get("embedder") or None
 
     @property
+    def is_current(self) -> bool:
+        return bool(self._identity == self._get("identity"))
+
+    @property
     def revision(self) -> object:
         return self._get("revision")
 
@@ -328,7 +333,7 @@ class Neo4jStore:
         return rows[0]["name"] if rows else None
 
     def corrections(self) -> list[Correction]:
-        return store.read_corrections(self._get("corrections"))
+        return store.read_corrections(self._get("corrections"), self._persona)
 
     def counts(self) -> dict[str, int]:
         (row,) = self._run(f"WITH $persona AS name RETURN {_COUNTS} AS counts")

@@ -16,6 +16,7 @@ from thinkpersona.graph import life_rows, store
 from thinkpersona.graph.database import Database
 from thinkpersona.graph.life import Life
 from thinkpersona.graph.marks import Marked, read_marks, write_marks
+from thinkpersona.graph.naming import as_name
 from thinkpersona.graph.schema import Correction, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, State, Table, Vector
 
@@ -31,16 +32,20 @@ class Folder:
         return str(self.home)
 
     def names(self) -> list[str]:
-        return [path.stem for path in self.home.glob("personas/*.sqlite")]
+        return list(self._files()[0])
 
     def has(self, name: str) -> bool:
         return self._path(name).exists()
 
     def summaries(self) -> dict[str, dict[str, Any]]:
-        found = {}
-        for name in self.names():
+        named, misnamed = self._files()
+        found: dict[str, dict[str, Any]] = {
+            path.name: {"error": f"{path} has a name that is unfit or taken. Rename the file."}
+            for path in misnamed
+        }
+        for name, path in named.items():
             try:
-                with closing(SqliteStore(self._path(name))) as one:
+                with closing(SqliteStore(path)) as one:
                     found[name] = store.summary(one.narrator, one.corrections(), one.counts())
             except RunError as error:
                 found[name] = {"error": str(error)}
@@ -75,7 +80,21 @@ class Folder:
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
-        return self.home / "personas" / f"{name}.sqlite"
+        path = self.home / "personas" / f"{name}.sqlite"
+        if path.exists() or not path.parent.is_dir():
+            return path
+        odd = (n for n in os.listdir(path.parent) if not (n.isascii() and n.islower()))  # noqa: PTH208
+        return self._files()[0].get(name, path) if any(odd) else path
+
+    def _files(self) -> tuple[dict[str, Path], list[Path]]:
+        """Each name's file, also if it was copied in with capitals; and the files of no name."""
+        named: dict[str, Path] = {}
+        misnamed = []
+        files = {path: as_name(path.stem) for path in self.home.glob("personas/[!.]*.sqlite")}
+        for path, name in sorted(files.items(), key=lambda pair: (pair[0].stem != pair[1], pair)):
+            if not name or named.setdefault(name, path) != path:
+                misnamed.append(path)
+        return named, misnamed
 
 
 class SqliteStore:
@@ -89,6 +108,7 @@ class SqliteStore:
 
     def verify(self) -> None:
         self._db.verify()
+        self.corrections()
 
     def put(self, shard: Shard, embedder: str) -> None:
         with self._db.transaction():
@@ -191,6 +211,10 @@ class SqliteStore:
             self._db.rows("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", due)
 
     @property
+    def is_current(self) -> bool:
+        return self._db.is_in_place
+
+    @property
     def linked(self) -> bool:
         return self._get("unlinked") is None
 
@@ -216,7 +240,7 @@ class SqliteStore:
         return rows[0][0] if rows else None
 
     def corrections(self) -> list[Correction]:
-        return store.read_corrections(self._get("corrections"))
+        return store.read_corrections(self._get("corrections"), f"file {self._db.path}")
 
     def marks(self) -> dict[str, Marked]:
         rows = self._db.rows("SELECT id, marks FROM passages WHERE marks IS NOT NULL")

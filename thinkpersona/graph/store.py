@@ -83,6 +83,10 @@ class Store(Record, Protocol):
     def embedder(self) -> str | None: ...
 
     @property
+    def is_current(self) -> bool:
+        """False once its persona has been forgotten or replaced, by any process."""
+
+    @property
     def linked(self) -> bool:
         """Whether years, entities and edges are up to date with the facts."""
 
@@ -241,8 +245,17 @@ def write_corrections(corrections: Sequence[Correction]) -> str:
     return json.dumps([asdict(correction) for correction in corrections], ensure_ascii=False)
 
 
-def read_corrections(text: str | None) -> list[Correction]:
-    return [
-        Correction(**row | {"facts": tuple(row["facts"]), "span": Span(*row["span"])})
-        for row in json.loads(text or "[]")
-    ]
+def read_corrections(text: str | None, persona: str) -> list[Correction]:
+    try:
+        made = [
+            Correction(**row | {"facts": tuple(row["facts"]), "span": Span(*row["span"])})
+            for row in json.loads(text or "[]")
+        ]
+        if not all(isinstance(words, str) for c in made for words in (c.old, c.new, *c.facts)):
+            raise TypeError(text)
+    except (ValueError, KeyError, TypeError) as error:
+        raise RunError(
+            f"The persona {persona} is damaged (its corrections can't be read). "
+            "Restore it from a backup, or forget it and build it again."
+        ) from error
+    return made

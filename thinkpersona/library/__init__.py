@@ -4,10 +4,8 @@ import fnmatch
 import hashlib
 import logging
 import os
-import re
 import shlex
 import shutil
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
@@ -18,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import platformdirs
 
 from thinkpersona.errors import InputError
+from thinkpersona.graph.naming import plain_name as plain_name
 from thinkpersona.graph.schema import Citation, Span
 from thinkpersona.graph.sqlite import Folder
 from thinkpersona.graph.store import Shelf, Store, check_embedder
@@ -37,7 +36,6 @@ log = logging.getLogger(__name__)
 
 EXAMPLE = "example"
 EXAMPLE_FILE = Path(__file__).parents[1] / "example" / "nora-quill.txt"
-_NAME = re.compile(r"[^\W_](?:[\w .-]{0,62}[^\W_])?")
 
 
 class Library:
@@ -185,7 +183,7 @@ class Library:
         name = plain_name(name)
         paths = [Path(file) for file in files]
         if name == EXAMPLE and paths not in ([], [EXAMPLE_FILE]):
-            raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
+            raise reserved()
         store = self._shelf.open(name) if self._shelf.has(name) else None
         if not paths and not (store and store.narrator):
             raise InputError("There is no file to build from. Give at least one.")
@@ -292,11 +290,5 @@ class Library:
         return models.local()
 
 
-def plain_name(name: str) -> str:
-    """One spelling a name, whether or not the file system tells capitals and accents apart."""
-    plain = unicodedata.normalize("NFC", name).lower()
-    if not _NAME.fullmatch(plain):
-        raise InputError(
-            f"{name!r} can't name a persona. Use up to 64 letters, digits, spaces and dashes."
-        )
-    return plain
+def reserved() -> InputError:
+    return InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")

@@ -15,8 +15,9 @@ from thinkpersona.errors import InputError, RunError
 from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Store
 from thinkpersona.graph_builder import files, linking
-from thinkpersona.library import Library, plain_name, sheets
+from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name, reserved, sheets
 from thinkpersona.library.persona import Persona
+from thinkpersona.system import atomic
 from thinkpersona.tools.profile import profile
 from thinkpersona.tools.shown import as_line, shown
 
@@ -28,8 +29,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def export(persona: Persona, out: Path, format: str | None = None) -> None:
     """By default the file's suffix decides, and any other suffix gives the whole persona."""
     format = format or FORMATS.get(out.suffix.lower(), "persona")
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as scratch:
-        partial = Path(scratch, "partial")
+    with atomic.replacing(out) as partial:
         if format == "card":
             card = json.dumps(_card(persona), indent=2, ensure_ascii=False).encode()
             partial.write_bytes(_picture(card) if out.suffix.lower() == ".png" else card)
@@ -42,10 +42,11 @@ def export(persona: Persona, out: Path, format: str | None = None) -> None:
         else:
             with closing(SqliteStore(partial)) as target:
                 _transfer(persona._store, target, persona.name)
-        partial.replace(out)
 
 
 def import_(file: Path, library: Library, name: str | None) -> Persona:
+    if name and plain_name(name) == EXAMPLE:
+        raise reserved()
     if files.read_bytes(file, 16) != b"SQLite format 3\0":
         raise InputError(
             f"{file} is no exported persona. For a card or a transcript, use: thinkpersona build"
@@ -65,6 +66,8 @@ def copy(source: Store, library: Library, name: str) -> Persona:
     name = plain_name(name)
     if not source.narrator:
         raise InputError("That persona is empty. Export it again.")
+    if name == EXAMPLE and [s.digest for s in source.sources()] != [files.digest(EXAMPLE_FILE)]:
+        raise reserved()
     target = library._shelf.open(name)
     try:
         _transfer(source, target, name)

@@ -9,6 +9,7 @@ from pathlib import Path
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files
+from thinkpersona.system import atomic
 
 SUFFIXES = (".csv", ".tsv")
 _FORMULA = re.compile(r"[=+\-@＝＋－＠]")
@@ -16,7 +17,10 @@ _FORMULA = re.compile(r"[=+\-@＝＋－＠]")
 
 def write(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     # The mark at its start tells Excel that it is UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with (
+        atomic.replacing(path) as partial,
+        partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
         table = csv.writer(file, quoting=csv.QUOTE_ALL)
         table.writerow(columns)
         table.writerows([_cell(row.get(column)) for column in columns] for row in rows)

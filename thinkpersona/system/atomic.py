@@ -14,6 +14,7 @@ _NAME_SIZE = 50  # characters, so that the scratch folder's name is never too lo
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which then takes the place of `path`. Its folder is for scratch."""
+    path = path.resolve()  # A link stays a link.
     with tempfile.TemporaryDirectory(SUFFIX, _prefix(path), path.parent) as scratch:
         yield (partial := Path(scratch, path.name))
         with partial.open("r+b") as file:

@@ -7,10 +7,11 @@ loads each once. It runs a killed worker's task again, so all work must be safe 
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
-from thinkpersona.system import extras
+from thinkpersona.system import extras, hardware
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,7 +41,8 @@ def spread(
         if ours:
             _connect(ray, address)
         task, cores = _task(ray, shared=shared)
-        due = {task.remote(work, item, cores): item for item in items}
+        share = replace(hardware.limits(), threads=cores)
+        due = {task.remote(work, item, share): item for item in items}
         while due:
             (done,), _ = ray.wait(list(due))
             try:
@@ -73,9 +75,8 @@ def _task(ray: Any, *, shared: bool) -> tuple[Any, int]:
             "The cluster's machines can't share a folder of personas. "
             "Set THINKPERSONA_STORE to a Neo4j server."
         )
-    chosen = os.environ.get("THINKPERSONA_THREADS", "")
     largest = int(max(node["Resources"].get("CPU", 0) for node in nodes))
-    cores = max(min(int(chosen) if chosen.isdecimal() else _CORES, largest), 1)
+    cores = max(min(hardware.limits().threads or _CORES, largest), 1)
     gpus = int(any(node["Resources"].get("GPU") for node in nodes))
     # Without max_calls=0, Ray would end a GPU's worker after each task.
     options = {"num_cpus": cores, "num_gpus": gpus, "max_calls": 0, "max_retries": _RETRIES}
@@ -83,9 +84,9 @@ def _task(ray: Any, *, shared: bool) -> tuple[Any, int]:
 
 
 def _on_a_worker(
-    work: Callable[[Item], Result], item: Item, cores: int
+    work: Callable[[Item], Result], item: Item, share: hardware.Limits
 ) -> Result | ThinkPersonaError:
-    os.environ["THINKPERSONA_THREADS"] = str(cores)
+    hardware.choose(threads=share.threads, gpu_layers=share.gpu_layers)
     return _tried(work, item)
 
 

@@ -31,7 +31,10 @@ from thinkpersona.graph_builder import dates
 from thinkpersona.graph_builder.forgetting import blanked
 from thinkpersona.graph_builder.life import derivation
 
-_LIMIT = re.compile(r"(?P<year>\d{4})|age\W*(?P<age>\d{1,3})|ch(?:apter)?\W*(?P<chapter>\d{1,4})")
+_THEN = r"(?:-|[^\w−–-]*)"  # "age-12" is an age, and "age -12" is none.
+_LIMIT = re.compile(
+    rf"(?P<year>\d{{4}})|age{_THEN}(?P<age>\d{{1,3}})|ch(?:apter)?{_THEN}(?P<chapter>\d{{1,4}})"
+)
 _DATES_THE_LAST = re.compile(r"\W*(?:and )?(?:that|this|it) (?:was|happened|would have been)", re.I)
 _ALL = 10**7
 

@@ -25,6 +25,7 @@ from safetensors.torch import save_file
 
 from thinkpersona.errors import InputError, RunError
 from thinkpersona.gguf import hub
+from thinkpersona.system import atomic
 from thinkpersona.training.recipe import Recipe
 
 Row = TypeVar("Row")
@@ -195,10 +196,10 @@ def _validate(task: Task[Row], recipe: Recipe) -> float:
 
 
 def _save(state: dict[str, Any], path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:  # Given a path, torch would hide a full disk's errno.
+    atomic.sweep(path.parent, path)
+    # Given a path, torch would hide a full disk's errno.
+    with atomic.replacing(path) as partial, partial.open("wb") as file:
         torch.save(state, file)
-    partial.replace(path)
 
 
 def _resume(path: Path, identity: str, model: PeftModel, optimizer: torch.optim.Optimizer) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from thinkpersona.system import forms
+from thinkpersona.system import atomic, forms
 from thinkpersona.tools.lookups import lookups
 from thinkpersona.training.rows import Row
 
@@ -56,6 +56,4 @@ def _tools() -> list[dict[str, Any]]:
 
 def _replace(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)
+    atomic.write(path, text)

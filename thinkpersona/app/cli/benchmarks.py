@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from thinkpersona.app.cli import console
+from thinkpersona.app.cli import console, outputs
 from thinkpersona.app.cli.options import Decoding, Json, Model, ReasoningOption, Seed
 from thinkpersona.errors import InputError
 from thinkpersona.system import extras
@@ -172,6 +172,7 @@ def report(
     extras.require("evals")
     from thinkpersona.evals import comparison
 
+    outputs.check(out, ours=outputs.opens_with(out, "<title>ThinkPersona: runs"), made=True)
     comparison.write(runs, out)
     console.out(str(out))
 

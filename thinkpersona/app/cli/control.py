@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from thinkpersona.app.cli import console
+from thinkpersona.app.cli import console, outputs
 from thinkpersona.app.cli.options import Name
 from thinkpersona.errors import InputError
 from thinkpersona.library import Library
@@ -106,8 +106,7 @@ def export(
     persona = Library().open(name)
     suffix = "json" if format == "card" else format or "persona"
     path = file or out or Path(f"{persona.name}.{suffix}")
-    if path.exists() or not path.parent.is_dir():
-        raise InputError(f"{path} exists already, or its folder doesn't. Choose another file.")
+    outputs.check(path)
     exchange.export(persona, path, format)
     console.out(str(path))
 

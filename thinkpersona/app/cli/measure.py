@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from thinkpersona.agent.verdicts import Mode
-from thinkpersona.app.cli import console, talk
+from thinkpersona.app.cli import console, outputs, talk
 from thinkpersona.app.cli.options import AsOf, Json, Model, Name, TraceFile
 from thinkpersona.english.words import one_line
 from thinkpersona.errors import InputError
@@ -165,10 +165,11 @@ def traces(
 
 
 def _check_sheet(out: Path | None, *inputs: Path) -> None:
-    if out and (
-        out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, inputs)
-    ):
-        raise InputError(f"The results can't be written to {out}. Give --out another file's name.")
+    from thinkpersona.evals.own import COLUMNS
+
+    if out:
+        read = out.resolve() in map(Path.resolve, inputs)
+        outputs.check(out, ours=outputs.is_sheet(out, COLUMNS) and not read)
 
 
 def _print_report(report: dict[str, Any], json: bool) -> None:

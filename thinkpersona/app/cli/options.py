@@ -1,18 +1,16 @@
 """The arguments that several commands share."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from thinkpersona.agent.verdicts import Mode, Reader, Reasoning
+from thinkpersona.system import hardware
 
 
 def _offload(layers: int | None) -> None:
-    """Through the environment, since it is for every model that the command comes to load."""
-    if layers is not None:
-        os.environ["THINKPERSONA_GPU_LAYERS"] = str(layers)
+    hardware.choose(gpu_layers=layers)
 
 
 Name = Annotated[str, typer.Argument(help="The persona's name.", metavar="NAME")]

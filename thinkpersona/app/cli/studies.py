@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from thinkpersona.agent.verdicts import Mode
-from thinkpersona.app.cli import console, personas, talk
+from thinkpersona.app.cli import console, outputs, personas, talk
 from thinkpersona.app.cli.options import (
     AsOf,
     Cluster,
@@ -67,8 +67,7 @@ def survey(
     """Put open, choice and Likert questions to many personas."""
     from thinkpersona.fieldwork import survey as surveys
 
-    if out.is_dir() or out.resolve() == questions.resolve():
-        raise InputError(f"The answers can't be written to {out}. Give --out another file's name.")
+    outputs.check(out, ours=outputs.is_sheet(out, surveys.COLUMNS), made=True)
     names = [name.strip() for given in (*personas, *(more or ())) for name in given.split(",")]
     settings = surveys.Settings(mode=mode, model=model, repeats=repeats, seed=seed)
     asked = surveys.read(questions)

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from thinkpersona.agent.verdicts import Reasoning
-from thinkpersona.app.cli import console
+from thinkpersona.app.cli import console, outputs
 from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, ReasoningOption, Seed
-from thinkpersona.errors import InputError, RunError
+from thinkpersona.errors import RunError
 from thinkpersona.library import Library
 from thinkpersona.system import extras
 from thinkpersona.system.journal import Journal
@@ -51,12 +51,12 @@ def qra(
     from thinkpersona.training import qra as interviews
     from thinkpersona.training import qra_files
 
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a JSONL file.")
+    journal = out.with_name(f"{out.name}.journal")
+    outputs.check(out, ours=journal.exists(), made=True)
     teacher = interviews.Teacher(
         model=model, interviewer=interviewer, reasoning=reasoning, seed=seed
     )
-    kept = Journal(out.with_name(f"{out.name}.journal"))
+    kept = Journal(journal)
     with console.progress() as report:
         harvest = interviews.run(
             Library(), names, teacher, report, turns=turns, kept=kept, address=cluster
@@ -167,6 +167,7 @@ def convert(
     """Convert a model to a quantized GGUF, merging an adapter into its base."""
     from thinkpersona.gguf import convert as converter
 
+    outputs.check(out, made=True)
     converter.convert(model, out, quant)
     console.out(f"{out} ({out.stat().st_size / 1e6:.0f} MB)")
 

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from thinkpersona.app.server.clients import SentReplies
 from thinkpersona.app.server.drafts import Drafts
+from thinkpersona.app.server.held import HeldStores
 from thinkpersona.app.server.jobs import Job, Jobs
 from thinkpersona.app.server.turns import Turns
 from thinkpersona.app.server.uploads import Uploads
@@ -21,6 +22,7 @@ from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.graph_builder.review import Reviewer
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
 from thinkpersona.library.persona import Persona
+from thinkpersona.system import atomic
 
 MODELS = ""  # The job's key, which no persona can have.
 
@@ -36,6 +38,7 @@ class Desk:
         self.cite = cite  # whether the API puts quotations in a reply's text
         self.recent = SentReplies()
         self._extracting = threading.Lock()
+        self._stores = HeldStores(library._existing)
 
     def start(self) -> None:
         logging.getLogger("thinkpersona").addHandler(self.jobs)
@@ -53,13 +56,14 @@ class Desk:
         self.uploads.close()
 
     def persona(self, name: str) -> Persona:
-        """Opened anew each time, since another process may forget or replace it."""
         try:
             if plain_name(name) == EXAMPLE and not self.is_indexed(EXAMPLE):
                 self.library._index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
                 with suppress(InputError):  # Another request has started it.
                     self.build(EXAMPLE)
-            return Persona(plain_name(name), self.library._existing(name), self.library._models)
+            return Persona(
+                plain_name(name), self._stores.get(plain_name(name)), self.library._models
+            )
         except InputError as error:
             raise HTTPException(404, str(error)) from error
 
@@ -97,6 +101,7 @@ class Desk:
         self.jobs.stop(plain_name(name))
         self.turns.stop_all()  # A turn under way would save the words again.
         self.recent.clear()
+        self._stores.release(plain_name(name))
         try:
             yield
         finally:
@@ -116,13 +121,15 @@ class Desk:
             self.placement = chosen.placement if isinstance(chosen, ChatGGUF) else "That server"
             if save:
                 self._settings.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._settings.write_text(json.dumps({"model": model}), encoding="utf-8")
+                atomic.write(self._settings, json.dumps({"model": model}))
 
         self.jobs.start(MODELS, work)
 
     def is_indexed(self, name: str) -> bool:
-        shelf = self.library._shelf
-        return shelf.has(plain_name(name)) and bool(shelf.open(plain_name(name)).narrator)
+        plain = plain_name(name)
+        with suppress(InputError):
+            return bool(self._stores.get(plain))
+        return False
 
     def _saved_model(self) -> str | None:
         try:
