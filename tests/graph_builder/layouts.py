@@ -151,6 +151,9 @@ LAYOUTS = {
         "{s}: {t}", "\n", "Transcript\n00:00:00\n\n", "Meeting ended after 00:30:00\n"
     ),
     "labels.srt": each("{n}\n{c},000 --> {c},900\n{s}: {wrapped}"),
+    "webex.vtt": each('{n} "{s}" (123)\n{c}.000 --> {c}.900\n{e}', head="WEBVTT\n\n"),
+    "premiere.txt": each("{c}:00 - {c}:20\n{s}\n{t}"),
+    "youtube.sbv": each("0:{mm}.000,0:{mm}.900\n{s}: {t}"),
     "android.txt": each("03/02/2021, {hour} - {s}: {t}", "\n"),
     "iphone.zip": lambda talk: zipped({"_chat.txt": _IPHONE(talk), "photo.jpg": b"\xff\xd8"}),
     "table.docx": table_docx,

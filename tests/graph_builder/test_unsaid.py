@@ -50,6 +50,16 @@ LABELLED = {
         f"OKAFOR: {WORK}", f"Session Two\nDate: 5 May 1998\nPlace: York\n\n{NOTE}\n\nOKAFOR: {WORK}"
     ),
     "back.txt": f"{TALK}\n[END OF INTERVIEW]\n\nNOTES\n\n1. {NOTE}\n\nINDEX\n\nWhitby, 1\n",
+    "rule.txt": f"{TALK}\n-----\n{NOTE}\n",
+    "afterword.txt": f"{TALK}\nAfterword\n{NOTE}\n",
+    "ended.txt": f"{TALK}\n[End of recording]\n\n{NOTE}\n",
+    "copyright.txt": f"{TALK}\n© 1998 Harbour Voices. {NOTE}\n",
+    "endnotes.txt": f"{TALK}\n1. {NOTE}\n",
+    "index.txt": f"{TALK}\nLagos, 1\nWhitby, 1, 2\nYork, 3-4\n",
+    "aside.txt": TALK.replace(TOWN, f"{TOWN} (Interviewer: {NOTE})"),
+    "pasted.txt": LAYOUTS["android.txt"](
+        [*talk("Tilly", "Gran"), Said("Gran", f"[2/2, 10:01] Bob: {NOTE}", 30)]
+    ),
     "footnote.txt": f"{TALK}\n[1] {NOTE}\n",
     "section.txt": TALK.replace(f"{TOWN}\n", f"{TOWN}\n\n[End of Tape 1]\n\nYears at Work\n"),
     "numbered.txt": "".join(
@@ -130,6 +140,16 @@ def test_rolling_captions_give_each_line_once(write):
     assert said(write(vtt(*cues), "auto.vtt"), "Edna") == "i grew up in whitby by the sea"
 
 
+def test_captions_that_slide_by_words_give_each_word_once(write):
+    cues = vtt("I grew up in Whitby", "up in Whitby by the sea", "by the sea with Peg")
+    assert said(write(cues, "live.vtt"), "Edna") == "I grew up in Whitby by the sea with Peg"
+
+
+def test_a_credit_is_left_out_but_words_like_it_stay(write):
+    told = "We had to\nsubscribe to the paper.\n"
+    assert said(write(f"{told}Thanks for watching!\n"), "Edna") == " ".join(told.split())
+
+
 @pytest.mark.parametrize("form", ["[00:0{0}.000 --> 00:0{0}.900]  {1}\n", "0:0{0}\n{1}\n"])
 def test_times_and_silence_stay_out_of_the_quotes(write, form):
     lines = [
@@ -154,6 +174,7 @@ def test_times_and_silence_stay_out_of_the_quotes(write, form):
     "text",
     [
         f"{WHERE}\n\n{TOWN}\n\n{WORK}\n\n{JOB}\n",
+        f"{WHERE} {TOWN} {WORK} {JOB}\n",
         f"Mary Go on.\nEdna {TOWN}\nMary Oh.\nEdna {JOB}\n",
     ],
 )

@@ -18,6 +18,10 @@ _INVERTED = re.compile(
     r"|(?:what|where|when|how|who) (?:was|were|is|did) your|tell (?:me|us) about)\b",
     re.IGNORECASE,
 )
+_OPEN_QUESTION = re.compile(
+    r"(?:^|(?<=[.?!] ))(?:(?:So|And),? )?(?i:what|where|when|why|how|who)(?: \w+){0,2} "
+    r"(?:did|was|were) your?\b[^.?!]{0,100}\?"
+)
 _ASKING = re.compile(r"[?？][*_\s]*$")
 _OPENER = re.compile(r"\W*((?:[^\W\d_a-z][\w.'’]*\W{1,3}){1,2}?)(?=[^\W\d_a-z])")
 
@@ -43,6 +47,9 @@ def doubt(text: str, *, timed: bool) -> str | None:
     share = len(asked) / max(1, len(paragraphs))
     if (share >= 0.2 and (direct or len(asked) > 1)) or (share >= 0.04 and direct > 2):
         return f"questions such as '{sentences.texts(asked[0])[-1][:80]}' have answers under them"
+    inner = [q for p in paragraphs if not re.search('["“”‘]', p) for q in _OPEN_QUESTION.findall(p)]
+    if len(inner) > max(1, min(len(text) / 1500, 5)):  # It may be all one paragraph.
+        return f"questions such as '{inner[0][:80]}' have answers after them"
     return None
 
 

@@ -49,6 +49,13 @@ def read_text(path: Path) -> str:
     return text
 
 
+def check_length(text: str, path: Path) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{path} has over {MAX_CHARACTERS:,} characters. Split it into smaller files."
+        )
+
+
 def decode(data: bytes) -> str:
     offered = _ENCODINGS + _UNMARKED * (b"\0" in data[:_SAMPLE])
     fitting = charset_normalizer.from_bytes(

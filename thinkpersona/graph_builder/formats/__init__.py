@@ -45,10 +45,7 @@ def read(
         found = replace(
             found, turns=tuple(replace(t, speaker=None) for t in found.turns), doubt=None
         )
-    if len(found.text) > files.MAX_CHARACTERS:
-        raise InputError(
-            f"{path} has over {files.MAX_CHARACTERS:,} characters. Split it into smaller files."
-        )
+    files.check_length(found.text, path)
     if not found.warnings and not any(found.said(turn) for turn in found.turns):
         raise InputError(f"{path} holds no words. Give a file that holds the interview.")
     if spoken := language.foreign(found.text):

@@ -96,6 +96,8 @@ def _first(text: str, label: Label) -> str:
 
 def _overlaps(text: str, found: list[Label], names: set[str]) -> Iterator[Label]:
     known = {part.casefold() for name in names for part in (name, *name.split())}
+    known |= {"".join(part[0] for part in name.casefold().split()) for name in names if " " in name}
+    known |= {"interviewer"}
     for match in _OVERLAP.finditer(text, found[0].end):
         name, close = ("a", "x") if match["a"] else ("b", "y") if match["b"] else ("c", "z")
         at = bisect_right(found, match.start(), key=_start)

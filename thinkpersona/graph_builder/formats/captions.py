@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from thinkpersona.errors import InputError
+from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.formats import cues, plain, stamps
 from thinkpersona.graph_builder.formats.labels import UNKNOWN
 from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, clock
@@ -16,6 +17,7 @@ _TIME = r"(?:\d+:){1,2}\d+(?:[.,]\d+)?"
 _TIMING = re.compile(
     rf"^(?:[ \t]*(?:\d+|[\da-f-]{{36}}\S*)[ \t]*\n)?[ \t]*({_TIME}) *--> *{_TIME}.*\n", re.MULTILINE
 )
+_NAMED_CUE = re.compile(r'^\d+ "(.+)" \(\d+\)[ \t]*\n(.*-->.*\n)', re.MULTILINE)  # Webex's
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?(?:\s+([^>]*))?>")
 _TAG = re.compile(r"</?(?:[a-z]|\d+:)[^<>]*>|\{\\[^{}]*\}", re.IGNORECASE)
 
@@ -28,6 +30,7 @@ def or_plain(text: str, path: Path) -> Transcript:
     """Whatever text a document holds."""
     if are_in(bare := text.lstrip("\ufeff")):
         return read(bare, path)
+    files.check_length(text, path)
     found = plain.read(text)
     times = [] if found.speakers or found.doubt else stamps.leading(text)
     if len(times) < 3 or len(times) * 3 < len(re.findall(r"\S.*", text)):
@@ -47,6 +50,7 @@ def or_plain(text: str, path: Path) -> Transcript:
 def read(text: str, path: Path) -> Transcript:
     import webvtt
 
+    text = _NAMED_CUE.sub(lambda cue: f"{cue[2]}<v {html.escape(cue[1])}>", text)
     # One spelling of the timings makes SRT, and the looser files of Teams and editors, WebVTT.
     regular, timings = _TIMING.subn(
         lambda match: "\n{0}.000 --> {0}.000\n".format(clock(match[1])), f"{text}\n"
@@ -75,7 +79,7 @@ def _voices(cue: str, time: str | None) -> Iterator[Line]:
 
 
 def _unrolled(lines: list[Line]) -> list[Line]:
-    """In rolling captions a cue opens with the last lines of the cue before."""
+    """In rolling captions a cue opens with the last lines or words of the cue before."""
     shown = [_shown(before, line) for before, line in pairwise(lines)]
     repeats = [len(text.split()) for text in shown]
     if sum(count > 1 for count in repeats) * 3 < len(shown) or max(repeats, default=0) < 3:
@@ -86,6 +90,8 @@ def _unrolled(lines: list[Line]) -> list[Line]:
 
 def _shown(before: Line, line: Line) -> str:
     rows = before.text.split("\n") if before.speaker == line.speaker else []
-    tails = (" ".join(rows[n:]) for n in range(min(len(rows), 5)))
+    last = " ".join(rows).split()[-40:]
+    tails = [" ".join(rows[n:]) for n in range(min(len(rows), 5))]
+    tails += [" ".join(last[n:]) for n in range(len(last) - 1)]
     text = line.text.replace("\n", " ")
     return next((tail for tail in tails if f"{text} ".startswith(f"{tail} ")), "")

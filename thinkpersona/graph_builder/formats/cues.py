@@ -10,6 +10,7 @@ from thinkpersona.english import words
 from thinkpersona.graph_builder import dialogue
 from thinkpersona.graph_builder.formats import asides, labels
 from thinkpersona.graph_builder.formats.labels import ANSWER, ASKER, UNKNOWN, Label
+from thinkpersona.graph_builder.formats.matter import CREDIT
 from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, assemble
 
 # Captioners mark a change of speaker so, and may name them in brackets.
@@ -17,18 +18,12 @@ _CHANGE = re.compile(
     r"(?:(?<!\S)>>+|^[-–](?=[ \t]*(?:[^\W\d_a-z]|[¿¡\[])))[ \t]*(?:\[([^\[\]\n]{1,40})\]:? *)?",
     re.MULTILINE,
 )
-# Whisper learnt these from videos' credits, and writes them over silence.
-_CREDIT = re.compile(
-    r"\W*(?:thank(?:s| you)(?: so much)? for watching|(?:please )?(?:like and )?subscribe\b.{0,30}"
-    r"|(?:subtitles|captions|transcription|transcribed) by\b.{0,50}|.{0,50}amara\.org.{0,20})\W*",
-    re.IGNORECASE,
-)
 
 
 def read(cues: list[Line], format: str) -> Transcript:
     """A cue's text may have several lines."""
-    left_out = tuple(Omission("not speech", c.text) for c in cues if _CREDIT.fullmatch(c.text))
-    cues = [cue for cue in cues if cue.text.strip() and not _CREDIT.fullmatch(cue.text)]
+    left_out = tuple(Omission("not speech", c.text) for c in cues if CREDIT.fullmatch(c.text))
+    cues = [cue for cue in cues if cue.text.strip() and not CREDIT.fullmatch(cue.text)]
     warnings: list[str] = []
     if not any(cue.speaker for cue in cues):
         cues, warnings = _labelled(cues)

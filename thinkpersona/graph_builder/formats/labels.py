@@ -292,4 +292,5 @@ def _wraps(rows: list[Row], index: int) -> bool:
     """Whether a line seems to go on with the sentence above it."""
     above = rows[index - 1]
     labelled = any(split.place.separator == ":" for split in above.splits) and len(above.text) < 50
-    return not rows[index].apart and not labelled and not _CLOSED.search(above.text[-20:])
+    closed = _CLOSED.search(above.text[-20:]) or stamps.fills(above.text)
+    return not rows[index].apart and not labelled and not closed

@@ -38,6 +38,20 @@ _BACK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _TITLE = re.compile(r"(?<=\n\n)[ \t\f]*(\S[^\n]{0,60})(?=\n\s*\S)")
+# A rule, a mark of the end, a copyright, a first numbered note, or two entries of an index.
+_UNTITLED = re.compile(
+    r"(?<=\n)[ \t\f]*(?:[-=*_]{3,}[ \t]*$|[\[(](?i:end)\b[^\n\])]{0,40}[\])]|©|Copyright [©(\d]"
+    r"|(?<=\n\n)1\.[ \t]|(?=(?:[A-Z][^\n.?!]{1,60}, \d{1,3}[-–,\d ]*\n+){2}))"
+    r"(?=[\W\d]*[^\W\d])",
+    re.MULTILINE,
+)
+# Whisper learnt these from videos' credits, and writes them over silence.
+CREDIT = re.compile(
+    r"^[^\w\n]*(?:Thank(?:s| you)(?: so much)? for watching|(?:Please|Like and) subscribe\b.{0,30}"
+    r"|(?:Subtitles|Captions|Transcription|Transcribed) by\b.{0,50}|.{0,50}[Aa]mara\.org.{0,20})"
+    r"[^\w\n]*$",
+    re.MULTILINE,
+)
 _REMARK = re.compile(
     r"[\[(](?:editor|ed\.|transcriber|interviewer|archivist)\S{0,2} note\b[^\[\]]{0,2000}?[\])]"
     r"|^[ \t]*[\[(]?(?:end|start|begin|beginning)(?: of)? "
@@ -51,7 +65,9 @@ _OVERLAP = re.compile(r"(?<![:/\w])//[^/:\n]{1,500}//")
 # An iPhone's WhatsApp puts U+200E before its own words, in any language. Android's doesn't.
 _PLACEHOLDER = re.compile(
     r"\u200e[^\n]*|<[^<>\n]{1,80}>[ \t]*$|\S+\.\w{3,4} \([^()\n]{1,30}\)$"
-    r"|(?<=: )(?:null|This message was deleted|You deleted this message|Missed \w+ call)\.?$",
+    r"|(?<=: )(?:null|This message was deleted|You deleted this message|Missed \w+ call)\.?$"
+    r"|(?<=: )\w+: https://maps\.\S+$"
+    r"|\[\d[^\]\n]{2,12}\d:\d\d[^\]\n]{0,9}\] [^:\n]{1,60}: .*",  # pasted from another chat
     re.MULTILINE,
 )
 
@@ -67,7 +83,9 @@ def cover_sheets(text: str, found: list[Label]) -> tuple[list[Label], list[int]]
     ends = [label.start for label in found[1:]] + [len(text)]
     said = [text[label.end : end].strip() for label, end in zip(found, ends, strict=False)]
     kinds = [
-        "turn" if before.endswith(("?", "？")) else _kind(label, value, counts[label.name])
+        "turn"
+        if before.endswith(("?", "？")) or counts[label.name] > max(2, len(found) / 5)
+        else _kind(label, value, counts[label.name])
         for label, value, before in zip(found, said, ["", *said], strict=False)
     ]
     # The talk starts after the last field that comes before anyone who speaks twice, or asks.
@@ -113,15 +131,12 @@ def back_matter(text: str, start: int) -> list[int]:
 
 def last_title(text: str, turn: Span) -> int | None:
     """A heading in the last turn: in any language, that is how back matter starts."""
-    for match in _TITLE.finditer(text, *turn):
-        title, before = match[1].strip(), text[turn.start : match.start()].rstrip()[-5:]
-        alone = title.isupper() or title[0] in "#[" or text.startswith("\n\n", match.end())
-        worded = words.spoken(title) and not stamps.fills(title) and len(title.split()) <= 6
-        aside = title[0] in "[(" and not title.isupper()
-        closed = not before or _SENTENCE_END.search(before)
-        if alone and worded and before and closed and not aside and places.could_name(title):
-            return match.start()
-    return None
+    marks = (
+        match.start()
+        for match in _UNTITLED.finditer(text, turn.start + 1, turn.end)
+        if _SENTENCE_END.search(text[turn.start : match.start()].rstrip()[-5:])
+    )
+    return min(filter(None, (next(marks, None), _title(text, turn))), default=None)
 
 
 def closing_title(text: str, turn: Span) -> Span | None:
@@ -139,7 +154,8 @@ def closing_title(text: str, turn: Span) -> Span | None:
 
 def remarks(text: str, turn: Turn) -> Iterator[tuple[str, Span]]:
     kinds = {"transcriber's note": _REMARK, "overlapping speech": _OVERLAP}
-    for why, pattern in (kinds | ({"footnote": _FOOTNOTE} if turn.speaker else {})).items():
+    kinds |= {"footnote": _FOOTNOTE} if turn.speaker else {"not speech": CREDIT}
+    for why, pattern in kinds.items():
         yield from ((why, Span(*match.span())) for match in pattern.finditer(text, *turn.span))
 
 
@@ -161,6 +177,19 @@ def system_lines(text: str, label: Label, turn: Span, names: list[str]) -> Itera
             known = len(who) > 1 and places.could_name(said[len(who) :])
             if (known and (apart or last)) or (apart and _NOTICE.fullmatch(said)):
                 yield Span(start, start + len(line.group()))
+
+
+def _title(text: str, turn: Span) -> int | None:
+    for match in _TITLE.finditer(text, *turn):
+        title, before = match[1].strip(), text[turn.start : match.start()].rstrip()[-5:]
+        alone = title.isupper() or title[0] in "#[" or text.startswith("\n\n", match.end())
+        alone = alone or (" " not in title and text[match.end() + 1].isupper())
+        worded = words.spoken(title) and not stamps.fills(title) and len(title.split()) <= 6
+        aside = title[0] in "[(" and not title.isupper()
+        closed = not before or _SENTENCE_END.search(before)
+        if alone and worded and before and closed and not aside and places.could_name(title):
+            return match.start()
+    return None
 
 
 def _kind(label: Label, said: str, count: int) -> str:

@@ -30,7 +30,7 @@ _SEPARATORS = (
 )
 _CAPITALS = re.compile(r"(?:[A-ZÀ-Þ][A-ZÀ-Þ\d.'’_-]+ )+(?=[^a-z]?\w)")
 _PARTS = re.compile(r"([\s*_\x02]*)([^\x01]*?)((?:[\s*_\x02,·•|–—-]*\x01+)?[\s*_\x02]*)")
-_ENCLOSED = re.compile(r"\[([^\[\]]+)\]|<([^<>]+)>|\(([^()]+)\)|【(.+)】")
+_ENCLOSED = re.compile(r"\[([^\[\]]+)\]|<([^<>]+)>|\(([^()]+(?:\([^()]*\))?)\)|【(.+)】")
 _ADDRESSED = re.compile(r"From\s+(.+?)(?:\s+[Tt]o\s+.+)?")
 _ENDS_A_SENTENCE = re.compile(
     r"[?!…,;。？！][\"”’»]?$|(?<!\b\w)(?<!Jr|Sr|Co)(?<!Inc|Ltd)\.[\"”’]?$"

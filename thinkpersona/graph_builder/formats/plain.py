@@ -85,7 +85,7 @@ def _dialogue(
     last = Span(found[-1].end, _ends(text, found, stops)[-1])
     if not is_chat and (title := matter.last_title(text, last)):
         stops[title] = "back matter"
-        heading = text[title : last.end].strip().partition("\n")[0]
+        heading = text[title : last.end].strip("-=*_ \t\f\n").partition("\n")[0][:60]
         warnings.append(f"All from '{heading}' on is left out, as notes that follow the talk.")
 
     turns, unsaid = [], [("front matter", Span(0, found[0].start))]
