@@ -166,15 +166,15 @@ def _models() -> Models:
         chat=FakeListChatModel(responses=["none"]),
         analyse=lambda window: [Marks() for _ in window.sentences],
         embedder="scripted",
-        embed=_embed,
-        rerank=_rerank,
-        entails=_entails,
+        embed=embed,
+        rerank=rerank,
+        entails=entails,
         listen=lambda _: Heard(act="ask"),
         read=lambda *_: [],
     )
 
 
-def _embed(text: str) -> Vector:
+def embed(text: str) -> Vector:
     vector = np.full(64, 1e-3, dtype=np.float32)
     for word in words.content(text):
         vector[zlib.crc32(word.encode()) % 64] += 1
@@ -182,11 +182,11 @@ def _embed(text: str) -> Vector:
     return vector
 
 
-def _rerank(question: str, text: str) -> float:
+def rerank(question: str, text: str) -> float:
     return 8 * words.coverage(question, text) - 4
 
 
-def _entails(premise: str, hypothesis: str) -> float:
+def entails(premise: str, hypothesis: str) -> float:
     """By the sentence that shares most words: it must have the same polarity and person."""
     said = re.split(r"(?<=[a-z\d]{2}[.?]) ", premise)
     closest = max(said, key=lambda sentence: words.coverage(hypothesis, sentence))

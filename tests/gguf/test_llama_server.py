@@ -11,6 +11,7 @@ import pytest
 
 from thinkpersona import RunError
 from thinkpersona.gguf import cache
+from thinkpersona.gguf.served import ChatServed
 
 pytestmark = [
     pytest.mark.models,
@@ -44,10 +45,17 @@ def test_a_build_says_that_the_model_is_too_weak_for_it(library, url):
     assert library.open("rosa")._store.counts()["pending"] == 1
 
 
-def test_a_question_is_answered_from_the_record(rosa, url):
-    pieces = []
+def test_a_question_is_answered_from_the_record(rosa, url, monkeypatch):
+    stream, streamed, pieces = ChatServed._stream, [], []
+
+    def overheard(*arguments, **settings):
+        for chunk in stream(*arguments, **settings):
+            streamed.append(chunk.text)
+            yield chunk
+
+    monkeypatch.setattr(ChatServed, "_stream", overheard)
     reply = rosa.ask("Where did you grow up?", model=url, reader="local", on_text=pieces.append)
     assert (reply.verdict, "Cork" in reply.text, "".join(pieces)) == ("stated", True, reply.text)
     assert reply.trace["model"]["name"] == "small"
-    assert reply.trace["checks"], "The server's words never reached the check."
+    assert "".join(streamed).strip()
     assert min(reply.trace["tokens"].values()) > 0
