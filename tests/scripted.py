@@ -1,10 +1,8 @@
 """Scripted stand-ins for the models, for unit tests. They go by shared words alone."""
 
 import re
-import zlib
 from typing import Any
 
-import numpy as np
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
@@ -12,11 +10,11 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from thinkpersona import ChatGGUF, Library
 from thinkpersona.agent.understand.listener import Heard, Question
 from thinkpersona.agent.weigh.reader import Reading
-from thinkpersona.english import words
 from thinkpersona.gguf.template import CONVERSING
 from thinkpersona.graph.marks import Marks, Phrase
 from thinkpersona.graph_builder.transcript import Line, assemble
 from thinkpersona.library.models import Models
+from thinkpersona.testing import embed, entails, rerank
 
 INTERVIEW = """\
 Ann Reed: Today is May 4, 1985. I grew up in Leeds. Where did you grow up?
@@ -56,27 +54,6 @@ FACTS = {
     ),
     "a promise": "1|value|I|believe|a promise is a debt\n2|cognition|my friend|hated|football",
 }
-
-
-def embed(text):
-    vector = np.full(64, 1e-3, dtype=np.float32)
-    for word in words.content(text):
-        vector[zlib.crc32(word.encode()) % 64] += 1
-    return vector / np.linalg.norm(vector)
-
-
-def rerank(question, text):
-    return 8 * words.coverage(question, text) - 4
-
-
-def entails(premise, hypothesis):
-    """By the sentence that shares most words: it must have the same polarity and person."""
-    said = re.split(r"(?<=[a-z\d]{2}[.?]) ", premise)
-    closest = max(said, key=lambda sentence: words.coverage(hypothesis, sentence))
-    mine = not hypothesis.startswith("I ") or re.search(r"\bI\b", closest)
-    same = words.negated(closest) == words.negated(hypothesis)
-    return float(bool(mine and same and words.coverage(hypothesis, premise) > 0.6))
-
 
 ACTS = {
     "hello": "greet",

@@ -144,7 +144,8 @@ class _Persona(Persona):
         self._script = script
 
     def _agent(self, **settings: Any) -> Agent:
-        real = super()._agent(**settings | {"decoding": "plain"})
+        settings["decoding"] = "plain"  # Any other needs a local model.
+        real = super()._agent(**settings)
         parts = {field.name: getattr(real, field.name) for field in fields(real)}
         return _Agent(**parts, script=self._script)
 
