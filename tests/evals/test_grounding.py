@@ -4,6 +4,7 @@ import pytest
 
 from tests.scripted import INTERVIEW, ScriptedVoice
 from tests.scripted import models as scripted_models
+from thinkpersona.agent import trace_file
 from thinkpersona.evals import grounding, locomo, scoring, systems
 from thinkpersona.evals.scoring import Question, Share
 from thinkpersona.library import models
@@ -58,6 +59,8 @@ def test_a_run_is_scored_explained_and_resumed(tmp_path, write, monkeypatch):
     assert "Name your native city." in (out / "failures.md").read_text()
 
     journal = out / "replies.jsonl"
+    traced = {trace["messages"][0]["content"] for trace in trace_file.read(journal)}
+    assert traced == {each["question"] for each in questions}
     journal.write_bytes(journal.read_bytes()[:-20])
     voice.prompts.clear()
     assert grounding.run(tmp_path / "data", out, None, lambda *_: None) == figures

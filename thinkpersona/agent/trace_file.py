@@ -33,6 +33,10 @@ def read(path: Path) -> list[dict[str, Any]]:
             continue
         try:
             trace = json.loads(line)
+            if "system" in trace:  # An evaluation's row. A baseline's reply has no trace.
+                trace = trace["reply"]["trace"]
+                if trace == {}:
+                    continue
             newer = trace["version"] > VERSION
             whole = trace.keys() >= _KEYS and trace["messages"][0]["content"]
         except (ValueError, LookupError, TypeError, RecursionError):
@@ -43,5 +47,5 @@ def read(path: Path) -> list[dict[str, Any]]:
             raise InputError(f"{path}, line {number}, is not a whole trace. Remove the line.")
         traces.append(trace)
     if not traces:
-        raise InputError(f"{path} is empty. Write traces with: thinkpersona ask --trace FILE")
+        raise InputError(f"{path} has no traces. Write some with: thinkpersona ask --trace FILE")
     return traces
