@@ -1,6 +1,8 @@
 """Scripted stand-ins for the models, for unit tests. They go by shared words alone."""
 
+import io
 import re
+import wave
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -44,6 +46,14 @@ HEARD = assemble(
     ],
     "audio",
 )
+
+
+def silence(seconds):
+    with wave.open(sound := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(seconds * 16_000))
+    return sound.getvalue()
+
 
 FACTS = {
     "I grew up in Cork": "1|attribute|I|grew up in|Cork\n2|event|I|was born||1931",

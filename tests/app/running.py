@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import uvicorn
@@ -23,3 +24,13 @@ def running(library, port=0, **settings):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def settled(http):
+    """The library's state, once no job is running."""
+    while True:
+        state = http.get("/api/library").json()
+        jobs = [state["job"], *(row["job"] for row in state["personas"] + state["drafts"])]
+        if not any(job and job["running"] for job in jobs):
+            return state
+        time.sleep(0.02)

@@ -1,34 +1,38 @@
 """The app in real Chromium, as a family would use it."""
 
-import io
 import shutil
-import wave
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.app.running import running
-from tests.scripted import HEARD, INTERVIEW, ScriptedLibrary
+from tests.scripted import HEARD, INTERVIEW, ScriptedLibrary, silence
 from thinkpersona.graph_builder.formats import audio
+from thinkpersona.graph_builder.transcript import Line
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 
+LOCAL = ("http://127.0.0.1", "blob:http://127.0.0.1")
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        faults, elsewhere = [], []
+        microphone = ["--use-fake-device-for-media-stream"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=microphone)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, faults, elsewhere = context.new_page(), [], []
         page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request", lambda r: r.url.startswith("http://127.0.0.1") or elsewhere.append(r.url)
-        )
+        page.on("request", lambda r: r.url.startswith(LOCAL) or elsewhere.append(r.url))
         yield page
-        assert (faults, elsewhere) == ([], [])
+    assert (faults, elsewhere) == ([], [])
 
 
 def press(page, name):
@@ -96,9 +100,6 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
 
 
 def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write, monkeypatch):
-    with wave.open(sound := io.BytesIO(), "wb") as file:
-        file.setparams((1, 2, 8000, 0, "NONE", ""))
-        file.writeframes(bytes(16 * 16_000))
     monkeypatch.setattr(audio, "read", lambda *_: HEARD)
 
     def told():
@@ -106,7 +107,7 @@ def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write,
 
     with running(library) as desk:
         page.goto(desk.url)
-        page.locator(".drop input").set_input_files(write(sound.getvalue(), "talk.wav"))
+        page.locator(".drop input").set_input_files(write(silence(16), "talk.wav"))
         with page.expect_response(lambda r: "/recording" in r.url and r.ok):
             press(page, "Listen to Speaker 2")
         press(page, "Rename Speaker 1")
@@ -127,4 +128,69 @@ def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write,
         press(page, "Save")
         expect(page.get_by_role("link", name="Who says what")).to_be_visible()
         assert told() == ["I grew up in", "No."]
+        page.goto("about:blank")
+
+
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")
+
+
+def speak(page, button):
+    press(page, button)
+    expect(page.get_by_text("Listening.")).to_be_visible()
+    page.wait_for_timeout(400)
+    press(page, "Done")
+
+
+def hear(page):
+    with page.expect_response(lambda r: "/recording" in r.url and r.ok):
+        press(page, "Hear it")
+
+
+def test_a_spoken_answer_is_played_and_reaches_a_cousin(page, library, rosa, tmp_path, monkeypatch):
+    dog = "What did you call your dog?"
+    said = iter([dog, "I called my dog Pilot."])
+    monkeypatch.setattr(audio, "dictated", lambda *_: [Line(None, next(said), "00:00:00")])
+    with running(library) as desk:
+        page.goto(f"{desk.url}/#/chat/rosa")
+        page.context.grant_permissions([])
+        press(page, "Speak")
+        expect(page.get_by_role("alert")).to_contain_text("wasn’t allowed to use the microphone")
+        page.context.grant_permissions(["microphone"])
+        speak(page, "Speak")
+        expect(page.get_by_label("Your question")).to_have_value(dog)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Not found in their words")).to_be_visible()
+        page.get_by_role("group", name="You might ask").get_by_text("believe in?").click()
+        expect(page.locator(".question")).to_have_text([dog, "What do you believe in?"])
+        expect(page.locator(".verdict")).to_have_count(2)
+
+        page.goto(f"{desk.url}/#/life/rosa/gaps")
+        page.get_by_role("link", name="Ask them now").click()
+        expect(page.get_by_label("Question 1 of")).to_have_value(dog)
+        speak(page, "Record the answer")
+        expect(page.get_by_label("Their answer")).to_have_value("I called my dog Pilot.")
+        press(page, "Keep this answer")
+        expect(page.get_by_text("1 answer kept.")).to_be_visible()
+
+        page.get_by_role("link", name="Keep").click()
+        page.get_by_label("What should be forgotten?").fill("football")
+        press(page, "Find it")
+        expect(page.get_by_label("My friend hated football.")).to_be_checked()
+        press(page, "Forget for good")
+        expect(page.get_by_text("Forgotten.")).to_be_visible()
+        with page.expect_download() as backup:
+            press(page, "Download a backup")
+        backup.value.save_as(file := tmp_path / backup.value.suggested_filename)
+        page.goto("about:blank")
+
+    with running(cousins := ScriptedLibrary(tmp_path / "cousin")) as desk:
+        page.goto(desk.url)
+        page.locator(".drop input").set_input_files(file)
+        page.get_by_role("link", name="Talk with Rosa Vale").click()
+        ask(page, dog)
+        expect(page.locator(".speech")).to_contain_text("Pilot")
+        hear(page)
+        assert "football" not in cousins.open("rosa")._store.sources()[0].text
         page.goto("about:blank")

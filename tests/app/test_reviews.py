@@ -1,11 +1,8 @@
 """The review before a build, and mending afterwards, through the page's routes."""
 
-import time
-
-import httpx
 import pytest
 
-from tests.app.running import running
+from tests.app.running import settled
 from tests.scripted import HEARD, INTERVIEW
 from thinkpersona import RunError
 from thinkpersona.graph_builder import indexing
@@ -14,22 +11,6 @@ from thinkpersona.graph_builder.formats import audio
 
 DRAFT, BUILT = "/api/uploads/one/review", "/api/personas/rosa/review"
 MEMOIR = "Our editor was born in Leeds.\n\nI grew up in Cork.\n\nI was born in 1931.\n"
-
-
-@pytest.fixture
-def http(library):
-    with running(library) as desk, httpx.Client(base_url=desk.url, timeout=60) as client:
-        yield client
-
-
-def settled(http):
-    while True:
-        state = http.get("/api/library").json()
-        if not any(
-            row["job"] and row["job"]["running"] for row in state["personas"] + state["drafts"]
-        ):
-            return state
-        time.sleep(0.02)
 
 
 def dropped(http, **files):

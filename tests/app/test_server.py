@@ -22,12 +22,6 @@ def desk(rosa, library):
 
 
 @pytest.fixture
-def http(desk):
-    with httpx.Client(base_url=desk.url, timeout=60) as client:
-        yield client
-
-
-@pytest.fixture
 def client(desk):
     with openai.OpenAI(base_url=f"{desk.url}/v1", api_key="unused", max_retries=0) as client:
         yield client

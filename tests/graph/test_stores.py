@@ -185,3 +185,11 @@ def test_what_was_derived_before_a_forgetting_is_never_stored(rosa, library):
         store.add_marks({key: {0: Marks(phrases=(Phrase("title", "football"),))}}, edition) is None
     )
     assert "football" not in repr((store.life(), store.marks()))
+
+
+def test_an_open_store_knows_when_it_is_replaced(rosa, library, write):
+    store = library.open("rosa")._store
+    assert store.is_current
+    library.forget("rosa")
+    library.build("rosa", [write(PRISON)], speaker="Rosa")
+    assert (store.is_current, library.open("rosa")._store.is_current) == (False, True)

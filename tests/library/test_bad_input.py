@@ -10,7 +10,7 @@ import pytest
 
 from tests.scripted import INTERVIEW, ScriptedLibrary
 from thinkpersona import InputError
-from thinkpersona.app.server.held import HeldStores
+from thinkpersona.app.server.open_personas import OpenPersonas
 from thinkpersona.fieldwork.folders import name_of
 from thinkpersona.graph.naming import plain_name
 
@@ -94,7 +94,7 @@ def test_no_output_replaces_an_unrelated_file(run, rosa, write, tmp_path):
 
 
 def test_the_server_holds_a_persona_until_anybody_forgets_it(rosa, library, write):
-    held = HeldStores(library._existing)
+    held = OpenPersonas(library)
     assert held.get("rosa") is held.get("rosa")
     (other := ScriptedLibrary()).forget("rosa")
     with pytest.raises(InputError, match="no persona"):

@@ -86,11 +86,12 @@ class ChatGGUF(BaseChatModel):
         return {"name": path.name, "sha256": cache.digest(path), "seed": self.seed}
 
     def _load(self) -> "tuple[Engine, Renderer]":
-        with _loading:
-            if self._loaded is None:
-                path = cache.prepared(str(self.model), self.quant.upper())
+        if self._loaded is None:
+            # Outside the lock, so that one model's download holds up no other.
+            path = cache.prepared(str(self.model), self.quant.upper())
+            with _loading:
                 self._loaded = _open(path, self.context, self.gpu_layers)
-            return self._loaded
+        return self._loaded
 
     def _generate(
         self,

@@ -39,8 +39,9 @@ def convert(model: str, out: Path, quant: str = "Q8_0") -> None:
     try:
         with atomic.replacing(out) as partial:
             whole = partial if quant == "F16" else partial.with_name(f"F16-{partial.name}")
-            _write(writer, tensors, whole)
+            _write(writer, tensors, whole, f"Converting {Path(model).name} ({size / 1e6:,.0f} MB)")
             if quant != "F16":
+                hub.report(f"Compressing {Path(model).name}", 0, 0)
                 native.quantize(whole, partial, quant)
     except OSError as error:
         raise RunError(
@@ -77,7 +78,7 @@ def _lay_out(model: str, checkpoint: Checkpoint) -> tuple[GGUFWriter, list[Tenso
         raise InputError(f"{model} lacks {error}. Use a ready GGUF of it.") from error
 
 
-def _write(writer: GGUFWriter, tensors: list[Tensor], path: Path) -> None:
+def _write(writer: GGUFWriter, tensors: list[Tensor], path: Path, stage: str) -> None:
     for tensor in tensors:
         size = math.prod(tensor.shape) * tensor.dtype.itemsize
         writer.add_tensor_info(tensor.name, tensor.shape, tensor.dtype, size)
@@ -85,7 +86,8 @@ def _write(writer: GGUFWriter, tensors: list[Tensor], path: Path) -> None:
         writer.write_header_to_file(path)
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for tensor in tensors:
+        for done, tensor in enumerate(tensors, 1):
             writer.write_tensor_data(tensor.load().astype(tensor.dtype))
+            hub.report(stage, done, len(tensors))
     finally:
         writer.close()

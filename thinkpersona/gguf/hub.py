@@ -35,12 +35,17 @@ _watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watch
 
 @contextmanager
 def watched(progress: Callable[[str, int, int], None]) -> Iterator[None]:
-    """Downloads that start within it report their bytes."""
+    """Downloads and conversions that start within it report how far they are."""
     before = _watcher.set(progress)
     try:
         yield
     finally:
         _watcher.reset(before)
+
+
+def report(stage: str, done: int, total: int) -> None:
+    if progress := _watcher.get():
+        progress(stage, done, total)
 
 
 def fetch(model: str, *, weights: bool = True) -> Path:
@@ -85,7 +90,8 @@ def _bars(model: str) -> Any:
             super().update(n)
             self.received += int(n or 0)
             if progress and self.sized and self.total:
-                progress(f"Downloading {model}", min(self.received, self.total), self.total)
+                stage = f"Downloading {model} ({self.total / 1e6:,.0f} MB)"
+                progress(stage, min(self.received, self.total), self.total)
 
     return Bar
 

@@ -1,4 +1,4 @@
-"""What the library keeps on this machine beside a persona: saved chats, and recordings."""
+"""What the library keeps on this machine beside a persona: chats, recordings and a portrait."""
 
 import json
 import re
@@ -28,6 +28,15 @@ class Chats:
     """A JSON file a conversation, in a folder of one persona's."""
 
     folder: Path
+
+    @property
+    def portrait(self) -> Path:
+        return self.folder / "portrait.jpg"
+
+    def kept(self, *, chats: bool) -> list[Path]:
+        """What a backup takes."""
+        found = [*self.folder.glob(f"{_RECORDING}*"), self.portrait, *self._files() * chats]
+        return [path for path in found if path.is_file()]
 
     def listing(self) -> list[dict[str, Any]]:
         """The newest first. A damaged file is listed by its name, and hides no other."""
@@ -75,10 +84,9 @@ class Chats:
         return unread
 
     def others(self) -> list[Path]:
-        """Files that are neither chats nor recordings, such as an editor's backups."""
-        chats = set(self._files())
-        found = (path for path in self.folder.rglob("*") if path.is_file() and path not in chats)
-        return sorted(p for p in found if p.name != "lock" and not p.name.startswith(_RECORDING))
+        """Files that the library didn't make, such as an editor's backups."""
+        own = {*self.kept(chats=True), self.folder / "lock"}
+        return sorted(path for path in self.folder.rglob("*") if path.is_file() and path not in own)
 
     def keep_recording(self, source: Source, file: Path) -> None:
         if not self.recording(source):

@@ -115,11 +115,12 @@ def quant(model: str) -> str:
 def encoder(model: str) -> "Encoder":
     from thinkpersona.gguf.encoder import Encoder
 
-    with _loading:
-        if model not in _encoders:
-            path = cache.prepared(model, quant(model))
-            _encoders[model] = Encoder(path, max_tokens=_MAX_TOKENS.get(model, 256))
-        return _encoders[model]
+    if model not in _encoders:
+        path = cache.prepared(model, quant(model))  # Its download must hold up no other encoder.
+        with _loading:
+            if model not in _encoders:
+                _encoders[model] = Encoder(path, max_tokens=_MAX_TOKENS.get(model, 256))
+    return _encoders[model]
 
 
 def _analyse(window: analyst.Window) -> list[Marks]:

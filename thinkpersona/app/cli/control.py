@@ -96,29 +96,36 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, NAME.persona.")] = None,
     out: Annotated[Path | None, typer.Option(help="The same as FILE.")] = None,
     format: Annotated[
-        Literal["persona", "card", "graphml", "csv"] | None,
+        Literal["persona", "backup", "card", "graphml", "csv"] | None,
         typer.Option(help="By default the suffix decides: .json or .png, .graphml, .csv or other."),
     ] = None,
+    chats: Annotated[bool, typer.Option("--chats", help="A backup, with saved chats.")] = False,
 ) -> None:
-    """Write a persona as one portable file, a V2 character card, GraphML, or a CSV of its facts."""
-    from thinkpersona.library import exchange
+    """Write a persona as one file, a backup with recordings, a V2 card, GraphML, or CSV."""
+    from thinkpersona.library import backups, exchange
 
-    persona = Library().open(name)
-    suffix = "json" if format == "card" else format or "persona"
+    if chats and format not in (None, "backup"):
+        raise InputError("Only a backup holds chats. Give --format backup, or leave --chats out.")
+    library = Library()
+    persona = library.open(name)
+    suffix = {"card": "json", "backup": "persona"}.get(format or "", format or "persona")
     path = file or out or Path(f"{persona.name}.{suffix}")
     outputs.check(path)
-    exchange.export(persona, path, format)
+    if chats or format == "backup":
+        backups.write(library, persona, path, chats=chats)
+    else:
+        exchange.export(persona, path, format)
     console.out(str(path))
 
 
 def import_persona(
     file: Annotated[Path, typer.Argument(help="A file written by `export`.")],
-    name: Annotated[str | None, typer.Option(help="By default, the file's name.")] = None,
+    name: Annotated[str | None, typer.Option(help="By default, a backup's or the file's.")] = None,
 ) -> None:
-    """Add an exported persona to the library."""
-    from thinkpersona.library import exchange
+    """Add an exported persona, or a backup, to the library."""
+    from thinkpersona.library import backups
 
-    console.out(exchange.import_(file, Library(), name).name)
+    console.out(backups.restore(file, Library(), name).name)
 
 
 def copy(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thinkpersona.app.cli import console
+from thinkpersona.app.cli import console, outputs
 from thinkpersona.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,8 +29,7 @@ def transcribe(
     if not audio.is_recording(recording):
         raise InputError(f"{recording} is no recording. Give a file such as WAV, MP3 or MP4.")
     out = out or recording.with_suffix(".vtt")
-    if out.exists() or not out.parent.is_dir():
-        raise InputError(f"{out} exists already, or its folder doesn't. Give another --out.")
+    outputs.check(out)
     transcript = _heard(recording)
     out.write_text(_captions(transcript), encoding="utf-8")
     console.out(review.voices(transcript))

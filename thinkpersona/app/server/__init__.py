@@ -13,13 +13,23 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from thinkpersona.app.server import completions, conversations, life, reviews, shelf
+from thinkpersona.app.server import (
+    completions,
+    conversations,
+    keeping,
+    life,
+    reviews,
+    search,
+    shelf,
+    speech,
+)
 from thinkpersona.app.server.desk import Desk
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.guard import Guard
 from thinkpersona.errors import ThinkPersonaError
 
 _WEB = Path(__file__).parents[1] / "web"
+_TIDY_SECONDS = 5
 # Newer FastAPIs would export requests and errors if the shell names an OpenTelemetry collector.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
@@ -28,13 +38,15 @@ def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastA
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         desk.start()
+        tidying = asyncio.create_task(_close_unused(desk))
         yield
+        tidying.cancel()
         await asyncio.to_thread(desk.close)
 
     # FastAPI's own documentation pages load scripts from the internet.
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
     app.state.desk = desk
-    for routes in (shelf, reviews, conversations, life, completions):
+    for routes in (shelf, reviews, conversations, life, search, speech, keeping, completions):
         app.include_router(routes.router)
     for kind in (ThinkPersonaError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
@@ -42,6 +54,12 @@ def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastA
     app.mount("/", StaticFiles(directory=_WEB, html=True))
     app.add_middleware(Guard, token=token, local=local)
     return app
+
+
+async def _close_unused(desk: Desk) -> None:
+    while True:
+        await asyncio.sleep(_TIDY_SECONDS)
+        await asyncio.to_thread(desk.personas.drop_unused)
 
 
 async def _refuse(_: Request, error: Exception) -> JSONResponse:

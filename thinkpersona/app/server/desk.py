@@ -1,19 +1,20 @@
 """What the server holds between requests."""
 
-import json
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from thinkpersona.app.server.clients import SentReplies
+from thinkpersona.app.server.dictation import Dictation
 from thinkpersona.app.server.drafts import Drafts
-from thinkpersona.app.server.held import HeldStores
 from thinkpersona.app.server.jobs import Job, Jobs
+from thinkpersona.app.server.open_personas import OpenPersonas
+from thinkpersona.app.server.settings import Settings
 from thinkpersona.app.server.turns import Turns
 from thinkpersona.app.server.uploads import Uploads
 from thinkpersona.errors import InputError, ThinkPersonaError
@@ -22,7 +23,6 @@ from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.graph_builder.review import Reviewer
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
 from thinkpersona.library.persona import Persona
-from thinkpersona.system import atomic
 
 MODELS = ""  # The job's key, which no persona can have.
 
@@ -32,21 +32,22 @@ class Desk:
         self.library = library
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
         self.drafts = Drafts(self.uploads)
-        self._settings = library._home / "settings.json"
-        self.model = model or self._saved_model()
+        self.personas, self.dictation = OpenPersonas(library), Dictation()
+        self.settings = Settings(library._home / "settings.json")
+        self.model = model or self.settings.model
+        self.quit: Callable[[], None] | None = None
         self.placement: str | None = None
         self.cite = cite  # whether the API puts quotations in a reply's text
         self.recent = SentReplies()
         self._extracting = threading.Lock()
-        self._stores = HeldStores(library._existing)
+        self._grown: set[str] = set()  # personas that gained words after their build began
 
     def start(self) -> None:
         logging.getLogger("thinkpersona").addHandler(self.jobs)
         self.choose(self.model, save=False)
         for name in self.library._shelf.names():
             with suppress(ThinkPersonaError, HTTPException):  # The library's page shows why.
-                if self.is_indexed(name) and not self.library._is_complete(name):
-                    self.build(name)
+                self.finish_build(name)
 
     def close(self) -> None:
         logging.getLogger("thinkpersona").removeHandler(self.jobs)
@@ -61,9 +62,7 @@ class Desk:
                 self.library._index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
                 with suppress(InputError):  # Another request has started it.
                     self.build(EXAMPLE)
-            return Persona(
-                plain_name(name), self._stores.get(plain_name(name)), self.library._models
-            )
+            return self.personas.get(plain_name(name))
         except InputError as error:
             raise HTTPException(404, str(error)) from error
 
@@ -76,6 +75,7 @@ class Desk:
         reviewer: Reviewer | None = None,
     ) -> None:
         """The draft's files are deleted once they have been read."""
+        key = plain_name(name)
 
         def work(job: Job) -> None:
             if draft:
@@ -83,11 +83,22 @@ class Desk:
                     self.library._index(name, files, speaker, recorded, job.progress, reviewer)
             job.wait_for(self._extracting)
             try:
-                self.library.build(name, [], model=self.model, on_progress=job.progress)
+                self._grown.add(key)
+                while key in self._grown:
+                    self._grown.discard(key)
+                    with hub.watched(job.progress):
+                        self.library.build(name, [], model=self.model, on_progress=job.progress)
             finally:
                 self._extracting.release()
 
-        self.jobs.start(plain_name(name), work)
+        self.jobs.start(key, work)
+
+    def finish_build(self, name: str) -> None:
+        """If anything is left to do. A build that is under way takes it on."""
+        if self.is_indexed(name) and not self.library._is_complete(plain_name(name)):
+            self._grown.add(plain_name(name))
+            with suppress(InputError):
+                self.build(name)
 
     def forget(self, name: str, source: str | None, fact: str | None) -> None:
         with self.paused(name):
@@ -101,12 +112,11 @@ class Desk:
         self.jobs.stop(plain_name(name))
         self.turns.stop_all()  # A turn under way would save the words again.
         self.recent.clear()
-        self._stores.release(plain_name(name))
+        self.personas.drop(plain_name(name))
         try:
             yield
         finally:
-            if self.is_indexed(name) and not self.library._is_complete(plain_name(name)):
-                self.build(name)
+            self.finish_build(name)
 
     def choose(self, model: str | None, *, save: bool = True) -> None:
         """The model takes over once it has loaded."""
@@ -117,26 +127,21 @@ class Desk:
             with hub.watched(job.progress):
                 models.load(model)
             chosen = models.choose(model)
-            self.model = model
-            self.placement = chosen.placement if isinstance(chosen, ChatGGUF) else "That server"
+            placement = chosen.placement if isinstance(chosen, ChatGGUF) else "That server"
+            job.progress("Ready")  # It stops here if another was chosen meanwhile.
+            self.model, self.placement = model, placement
             if save:
-                self._settings.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                atomic.write(self._settings, json.dumps({"model": model}))
+                self.settings.choose(model)
 
-        self.jobs.start(MODELS, work)
+        self.jobs.start(MODELS, work, instead=True)
 
     def is_indexed(self, name: str) -> bool:
-        plain = plain_name(name)
-        with suppress(InputError):
-            return bool(self._stores.get(plain))
-        return False
-
-    def _saved_model(self) -> str | None:
+        key = plain_name(name)
         try:
-            saved: Any = json.loads(self._settings.read_bytes())["model"]
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
-        return saved if isinstance(saved, str) else None
+            self.personas.get(key)
+        except InputError:
+            return False
+        return True
 
 
 def _desk(request: Request) -> Desk:

@@ -59,8 +59,11 @@ class Jobs(logging.Handler):
         elif isinstance(job, Job):
             job.state |= {"stage": record.getMessage(), "done": 0, "total": 0}
 
-    def start(self, key: str, work: Callable[[Job], None]) -> None:
+    def start(self, key: str, work: Callable[[Job], None], *, instead: bool = False) -> None:
+        """`instead` of one under way, which ends at its next step."""
         with self._starting:
+            if instead and (earlier := self._jobs.pop(key, None)):
+                earlier.stopping.set()
             running = [name for name, job in self._jobs.items() if job.is_alive()]
             if key in running:
                 raise InputError("That is still being prepared. Wait until it has finished.")

@@ -41,6 +41,8 @@ def about(name: str, desk: AtDesk, as_of: str = "") -> dict[str, Any]:
         "narrator": persona.narrator,
         "label": persona._store.narrator,
         "mode": persona._mode,
+        "portrait": desk.library._chats(name).portrait.exists(),
+        "recorded": sorted({s.recorded for s in persona._store.sources() if s.recorded}),
         "suggestions": [offer.question for offer in offers(persona._record(as_of or None).life())],
     }
 

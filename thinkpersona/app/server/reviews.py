@@ -58,9 +58,9 @@ def draft_review(draft: str, desk: AtDesk) -> dict[str, Any]:
 
 
 @router.get("/uploads/{draft}/recording")
-def draft_recording(draft: str, name: str, desk: AtDesk) -> FileResponse:
+def draft_recording(draft: str, desk: AtDesk, name: str | None = None) -> FileResponse:
     for path in desk.uploads.files(draft):
-        if path.name == name and audio.is_recording(path):
+        if name in (None, path.name) and audio.is_recording(path):
             return FileResponse(path)
     raise HTTPException(404, "That recording is gone. Add it again.")
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from thinkpersona.app.server import reviews
 from thinkpersona.app.server.desk import MODELS, AtDesk
 from thinkpersona.errors import InputError
+from thinkpersona.graph.naming import as_name
 from thinkpersona.graph_builder import indexing, reading
 from thinkpersona.graph_builder.formats import audio
 from thinkpersona.graph_builder.review import Choices
@@ -40,6 +41,7 @@ def overview(desk: AtDesk) -> dict[str, Any]:
             **stored.get(name, {}),
             "name": name,
             "invented": name == EXAMPLE,
+            "portrait": bool(as_name(name)) and library._chats(name).portrait.exists(),
             "job": desk.jobs.status(name),
         }
         for name in sorted({*stored, *desk.jobs.known()} - {MODELS})
@@ -47,11 +49,23 @@ def overview(desk: AtDesk) -> dict[str, Any]:
     return {
         "personas": rows,
         "drafts": desk.drafts.listing(),
+        "dictation": desk.dictation.status,
         "model": desk.model,
         "placement": desk.placement,
         "job": desk.jobs.status(MODELS),
         "location": library._shelf.location,
     }
+
+
+@router.get("/settings")
+def presets(desk: AtDesk) -> dict[str, Any]:
+    return {"presets": desk.settings.presets(), "can_quit": desk.quit is not None}
+
+
+@router.post("/quit")
+def stop_serving(desk: AtDesk) -> None:
+    if desk.quit:
+        desk.quit()
 
 
 @router.put("/settings")
@@ -61,8 +75,7 @@ def choose(settings: _Settings, desk: AtDesk) -> None:
 
 @router.put("/uploads/{draft}")
 async def upload(draft: str, name: str, request: Request, desk: AtDesk) -> dict[str, Any]:
-    declared = int(request.headers.get("content-length", 0))
-    path = await desk.uploads.receive(draft, name, declared, request.stream())
+    path = await desk.uploads.receive(draft, name, request)
     try:
         found, _ = await asyncio.to_thread(reading.inspect, path, None)
     except InputError as error:

@@ -3,16 +3,17 @@
 import re
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import files
 from thinkpersona.graph_builder.formats import audio
 
 _MAX_RECORDING = 2_000_000_000
+_MAX_BACKUP = 20_000_000_000
 _MAX_HELD = 4_000_000_000
 _MAX_FILES = 100
 
@@ -23,9 +24,8 @@ class Uploads:
     def __init__(self) -> None:
         self._home = tempfile.TemporaryDirectory(prefix="thinkpersona-", ignore_cleanup_errors=True)
 
-    async def receive(
-        self, draft: str, name: str, declared: int, body: AsyncIterator[bytes]
-    ) -> Path:
+    async def receive(self, draft: str, name: str, request: Request) -> Path:
+        declared = int(request.headers.get("content-length", 0))
         if (
             re.search(r"[/\\\x00-\x1f]|^\.*$|^\w:", name)
             or len(name.encode(errors="replace")) > 200
@@ -34,6 +34,7 @@ class Uploads:
         path = self._folder(draft) / name
         held = [file.stat().st_size for file in Path(self._home.name).glob("*/*")]
         limit = _MAX_RECORDING if path.suffix.lower() in audio.SUFFIXES else files.MAX_BYTES
+        limit = _MAX_BACKUP if path.suffix.lower() == ".persona" else limit
         if len(held) >= _MAX_FILES or sum(held) + declared > _MAX_HELD + limit:
             raise HTTPException(413, "Too many files are waiting. Build or cancel those first.")
         too_large = HTTPException(413, f"{name} is over {limit // 10**6} MB. Split it.")
@@ -42,7 +43,7 @@ class Uploads:
         path.parent.mkdir(exist_ok=True)
         try:
             with path.open("wb") as file:
-                async for piece in body:
+                async for piece in request.stream():
                     if file.tell() + len(piece) > limit:
                         raise too_large
                     file.write(piece)

@@ -1,6 +1,7 @@
 // Talking to the server.
 
 export const persona = (name) => `/api/personas/${encodeURIComponent(name)}`;
+export const upload = (draft) => `/api/uploads/${encodeURIComponent(draft)}`;
 export const query = (values) => `?${new URLSearchParams(values)}`;
 
 async function send(method, path, body, signal) {
@@ -28,6 +29,7 @@ export const inPlainWords = (message) =>
 
 export const call = async (method, path, body) => (await send(method, path, body)).json();
 export const get = (path) => call("GET", path);
+export const file = async (path) => (await send("GET", path)).blob();
 
 export async function* lines(path, body, signal) {
   const response = await send("POST", path, body, signal);

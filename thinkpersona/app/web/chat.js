@@ -1,7 +1,10 @@
 // A conversation. Generated speech is plain type in a bubble; only real quotations are set in serif.
 
-import { call, get, lines, persona, query } from "./api.js";
-import { button, confirmLoss, el, fault, field, fill, newId, select } from "./dom.js";
+import { call, get, lines, persona, query, upload } from "./api.js";
+import { button, confirmLoss, download, el, fault, field, fill, newId, select } from "./dom.js";
+import { portrait } from "./keeping.js";
+import { microphone } from "./microphone.js";
+import { hearButton, hush } from "./player.js";
 import { openTranscript } from "./transcript.js";
 
 const VERDICTS = {
@@ -24,6 +27,7 @@ export async function chat({ root, name, part, signal }) {
   signal.addEventListener("abort", () => asking?.abort());
 
   const saved = el("ul");
+  const saving = button("Save this one as a file", save, "quiet", { hidden: true });
   const log = el("div.log", { role: "log", "aria-label": "Conversation" });
   const hints = el("div.hints");
   const mode = select({}, MODES, about.mode);
@@ -31,7 +35,7 @@ export async function chat({ root, name, part, signal }) {
   const box = el("textarea", {
     rows: 1,
     "aria-label": "Your question",
-    placeholder: "Ask about their life…",
+    placeholder: "Ask a question…",
     onkeydown(event) {
       if (event.key === "Escape") asking?.abort();
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -40,18 +44,29 @@ export async function chat({ root, name, part, signal }) {
     },
   });
   const go = el("button.primary", {}, "Ask");
+  const speak = microphone({
+    label: "Speak",
+    minutes: 1,
+    signal,
+    changed: hush,
+    heard(draft, said) {
+      call("DELETE", upload(draft));
+      box.value = [box.value, ...said.map((line) => line.text)].join(" ").trim();
+      box.focus();
+    },
+  });
   const form = el("form.composer", {
     onsubmit(event) {
       event.preventDefault();
       if (asking) asking.abort();
       else if (box.value.trim()) send(box.value.trim());
     },
-  }, el("div.row", {}, box, go), el("div.options", {}, field("Answers", mode), field("As of", asOf)));
+  }, speak.notice, el("div.row", {}, box, speak.node, go), el("div.options", {}, field("Answers", mode), field("As of", asOf)));
 
   async function send(question, replaced) {
     if (asking) return;
     asking = new AbortController();
-    if (!replaced) box.value = "";
+    if (box.value.trim() === question) box.value = "";
     fill(hints);
     fill(go, "Stop");
     const speech = el("p.speech.waiting");
@@ -97,14 +112,17 @@ export async function chat({ root, name, part, signal }) {
     const node = exchange(turn.question,
       el("p.speech", {}, turn.text),
       el(`p.verdict.${turn.verdict}`, {}, VERDICTS[turn.verdict]),
-      turn.citations.map((cited) => el("button.citation", { type: "button", onclick: () => openTranscript(name, cited) },
+      turn.citations.map((cited) => [el("button.citation", { type: "button", onclick: () => openTranscript(name, cited) },
         el("small", {}, cited.speaker === about.label ? "Their own words" : "They were asked",
           ` · ${cited.source}`, cited.time && ` · ${cited.time}`),
-        el("q", {}, cited.quote))),
+        el("q", {}, cited.quote)),
+      cited.playable && cited.speaker === about.label && hearButton(name, cited)]),
       el("div.after", {},
         turn.steps.length > 0 && el("details", {}, el("summary", {}, "How I got there"),
           el("ol", {}, turn.steps.map((step) => el("li", {}, step)))),
-        last && button("Answer again", () => send(turn.question, node), "quiet.again")));
+        last && button("Answer again", () => send(turn.question, node), "quiet.again")),
+      last && turn.suggestions.length > 0 && el("div.next.again", { role: "group", "aria-label": "You might ask" },
+        turn.suggestions.map((question) => button(question, () => send(question)))));
     return node;
   }
 
@@ -120,25 +138,33 @@ export async function chat({ root, name, part, signal }) {
     }
   }
 
+  async function save() {
+    const told = (await get(path)).map((turn) => [`You: ${turn.question}`, `${about.narrator}, simulated: ${turn.text}`,
+      `(${VERDICTS[turn.verdict]})`, ...turn.citations.map((cited) => `  From ${cited.source}, ${cited.speaker ?? "unmarked"}: “${cited.quote}”`)].join("\n"));
+    download(`A conversation with ${about.narrator}.txt`, new Blob([`${told.join("\n\n")}\n`], { type: "text/plain" }));
+  }
+
   async function list() {
     const chats = await get(`${persona(name)}/chats`);
     const remove = (each) => confirmLoss("Delete this conversation?", each.title, "Delete", async () => {
-      await call("DELETE", `${persona(name)}/chats/${each.id}`);
+      await call("DELETE", `${persona(name)}/chats/${encodeURIComponent(each.id)}`);
       if (each.id === id) location.hash = home;
       else list();
     });
+    saving.hidden = !chats.some((each) => each.id === id);
     fill(saved, !chats.length && el("li.muted", {}, "None saved yet."), chats.map((each) => el("li", {},
-      el("a", { href: `${home}/${each.id}`, "aria-current": each.id === id && "page" }, each.title),
+      el("a", { href: `${home}/${encodeURIComponent(each.id)}`, "aria-current": each.id === id && "page" }, each.title),
       button("×", () => remove(each), "quiet", { "aria-label": `Delete “${each.title}”` }))));
   }
 
   fill(log, turns.map((turn, n) => answered(turn, n === turns.length - 1)));
   fill(root, el("div.chat", {},
     el("details.saved", { open: matchMedia("(min-width: 800px)").matches },
-      el("summary", {}, "Conversations"), el("a.button", { href: home }, "New conversation"), saved),
+      el("summary", {}, "Conversations"), el("a.button", { href: home }, "New conversation"), saved, saving),
     el("section.talk", {},
-      el("h1", {}, about.narrator),
-      el("p.muted", {}, about.name === "example" ? "An invented person. " : "",
+      el("div.named", {}, about.portrait && portrait(name), el("h1", {}, about.narrator)),
+      el("p.muted", {}, about.name === "example" && "An invented person. ",
+        about.recorded.length > 0 && `Recorded in ${new Intl.ListFormat("en").format(about.recorded.map(String))}. `,
         "This is a simulation. Replies are written by a computer; only the quotations under them are from the record."),
       hints, log, form)));
   log.lastChild?.scrollIntoView({ block: "start" });

@@ -37,6 +37,46 @@ export function progress(job) {
     el("progress", { "aria-label": job.stage, max: known && job.total, value: known && job.done }));
 }
 
+export function picker(label, kind, chosen, more = {}) {
+  const input = el("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    onchange() {
+      if (input.files.length) chosen([...input.files]);
+      input.value = "";
+    },
+    ...more,
+  });
+  return [button(label, () => input.click(), kind), input];
+}
+
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// It shows the reason if `submit` fails.
+export function form(content, label, submit, ...others) {
+  const [problem, go] = [el("div"), el("button.primary", {}, label)];
+  const node = el("form", {
+    async onsubmit(event) {
+      event.preventDefault();
+      if (node.ariaBusy) return;
+      node.ariaBusy = "true"; // A disabled button would lose the keyboard's focus.
+      fill(problem);
+      try {
+        await submit(new FormData(node));
+      } catch (error) {
+        fill(problem, fault(error.message));
+      }
+      node.ariaBusy = null;
+    },
+  }, content, el("div.settle", {}, problem, el("div.actions", {}, go, others)));
+  return node;
+}
+
 export function dialog(title, kind, ...content) {
   const heading = el("h2", {}, title);
   const close = button("Close", () => node.close(), "quiet");
@@ -49,23 +89,13 @@ export function dialog(title, kind, ...content) {
 
 // A form in a dialog. It stays open, with the reason, if `submit` fails.
 export function ask(title, content, label, submit, kind = "primary") {
-  const problem = el("div");
-  const go = el(`button.${kind}`, {}, label);
-  const form = el("form", {
-    async onsubmit(event) {
-      event.preventDefault();
-      go.disabled = true;
-      try {
-        await submit(new FormData(form));
-        node.close();
-      } catch (error) {
-        fill(problem, fault(error.message));
-      }
-      go.disabled = false;
-    },
-  }, content, problem, el("div.actions", {}, go));
-  const node = dialog(title, "form", form);
-  form.querySelector("input:not([type=radio], [type=checkbox]), select")?.focus();
+  const asked = form(content, label, async (given) => {
+    await submit(given);
+    node.close();
+  });
+  asked.querySelector(".settle .primary").className = kind;
+  const node = dialog(title, "form", asked);
+  asked.querySelector("input:not([type=radio], [type=checkbox]), select")?.focus();
   return node;
 }
 

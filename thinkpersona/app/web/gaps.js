@@ -9,8 +9,9 @@ export function gaps(name) {
     el("div.bar", {}, el("h2", {}, "Questions for the next interview"),
       questions.length > 0 && button("Print", () => print(), "unprinted")),
     el("p.muted.unprinted", {}, questions.length
-      ? "What visitors asked in vain comes first. Record the answers, and add the file in the Library."
+      ? "What visitors asked in vain comes first. Ask them here, or record the answers and add the file in the Library."
       : "There is nothing left to ask. A question that a chat can’t answer will appear here."),
+    name !== "example" && el("p.unprinted", {}, el("a.button.primary", { href: `#/interview/${encodeURIComponent(name)}` }, "Ask them now")),
     el("ol.asking", {}, questions.map((question) => el("li", {}, question))),
     unanswered.length > 0 && el("div.unprinted", {}, el("h2", {}, "Asked in vain, in saved chats"),
       el("ul", {}, unanswered.map((question) => el("li", {}, question)))),

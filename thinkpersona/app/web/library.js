@@ -1,8 +1,9 @@
 // The library: its personas, and adding files.
 
-import { call, inPlainWords, persona, query } from "./api.js";
-import { button, confirmLoss, count, el, fault, fill, newId, progress } from "./dom.js";
-import { discard, upload } from "./review.js";
+import { call, inPlainWords, persona, query, upload } from "./api.js";
+import { button, count, el, fault, fill, newId, picker, progress } from "./dom.js";
+import { forget, portrait } from "./keeping.js";
+import { discard } from "./review.js";
 
 export function library({ root, watch, refresh }) {
   document.title = "Library · ThinkPersona";
@@ -11,22 +12,26 @@ export function library({ root, watch, refresh }) {
   const add = async (files, to) => {
     fill(problem, el("p.muted", { role: "status" }, "Reading…"));
     try {
-      await offer([...files], to);
-      fill(problem);
+      const { backups = [], texts = [] } = Object.groupBy(files, (file) => (/\.persona$/i.test(file.name) ? "backups" : "texts"));
+      const restored = [];
+      for (const file of backups) restored.push((await call("PUT", `${upload(newId())}/backup${query({ name: file.name })}`, file)).name);
+      await offer(texts, to);
+      fill(problem, restored.map((name) => el("p", { role: "status" }, `Restored as “${name}”.`)));
     } catch (error) {
       fill(problem, fault(error.message));
     }
+    refresh();
   };
   const drop = el("div.drop", {
     ondragover: () => drop.classList.add("over"),
     ondragleave: () => drop.classList.remove("over"),
     ondrop(event) {
       drop.classList.remove("over");
-      add(event.dataTransfer.files);
+      add([...event.dataTransfer.files]);
     },
   },
   el("h2", {}, "Add someone’s story"),
-  el("p.muted", {}, "Drop an interview, a memoir or a recording here: text, Word, PDF, subtitles, EPUB and more."),
+  el("p.muted", {}, "Drop an interview, a memoir or a recording here: text, Word, PDF, subtitles, EPUB and more. A backup is restored the same way."),
   picker("Choose files", "primary", add));
   fill(root, el("div.page", {}, el("h1", {}, "Library"), drop, problem, cards));
 
@@ -42,40 +47,25 @@ export function library({ root, watch, refresh }) {
       ...drafts.map((d) => kept(`/${d.id}`, [d.job?.error], () => waiting(d, refresh),
         d.job?.running ? progress(d.job) : el("p.muted", {}, "Waiting for you to check who speaks."))),
       ...personas.toSorted((a, b) => a.invented - b.invented).map((p) =>
-        kept(p.name, [p.narrator, p.error, p.job?.running, p.job?.error, p.job?.notes], () => card(p, add, refresh),
+        kept(p.name, [p.narrator, p.portrait, p.error, p.job?.running, p.job?.error, p.job?.notes], () => card(p, add, refresh),
           summary(p), p.job?.running && progress(p.job))),
     ];
     if (nodes.length !== cards.children.length || nodes.some((n, i) => n !== cards.children[i])) fill(cards, nodes);
   });
 }
 
-function picker(label, kind, chosen) {
-  const input = el("input", {
-    type: "file",
-    multiple: true,
-    hidden: true,
-    onchange() {
-      chosen(input.files);
-      input.value = "";
-    },
-  });
-  return [button(label, () => input.click(), kind), input];
-}
-
 function summary(p) {
   const size = p.narrator && `${count(p.sources, "source")} · ${count(p.facts, "fact")}`;
-  return el("p.muted", {}, p.invented && "An invented person, to try things with. ", size);
+  return el("p.muted", {}, p.invented && "An invented person, to try things with. ", size,
+    !p.invented && p.narrator && p.name !== p.narrator.toLowerCase() && ` · kept as “${p.name}”`);
 }
 
 function card(p, add, refresh) {
   const own = encodeURIComponent(p.name);
   const title = p.narrator ?? (p.invented ? "Nora Quill" : p.name);
   const resume = () => call("POST", `${persona(p.name)}/build`, {}).finally(refresh);
-  const forget = () => confirmLoss(`Forget ${title}?`,
-    "Their words, facts, recordings and saved conversations are erased for good. Your own files stay where they are.",
-    "Forget for good", () => call("DELETE", persona(p.name)).then(refresh));
   return el("li.card", {},
-    el("h2", {}, title),
+    el("div.named", {}, p.portrait && portrait(p.name), el("h2", {}, title)),
     el("div.state"),
     p.job?.notes.map((note) => el("p.muted", {}, note)),
     (p.error || p.job?.error) && fault(inPlainWords(p.error || p.job.error)),
@@ -85,7 +75,9 @@ function card(p, add, refresh) {
         el("a.button", { href: `#/life/${own}`, "aria-label": `Life of ${title}` }, "Life")],
       p.pending > 0 && !p.job?.running && button("Resume", resume),
       !p.invented && p.narrator && !p.job?.running && picker("Add files", "quiet", (files) => add(files, p)),
-      !p.invented && button("Forget", forget, "quiet")));
+      !p.invented && (p.narrator
+        ? el("a.button.quiet", { href: `#/keeping/${own}`, "aria-label": `Keep and share ${title}` }, "Keep and share")
+        : button("Forget", () => forget(p.name, title, refresh), "quiet"))));
 }
 
 function waiting(draft, refresh) {

@@ -6,8 +6,9 @@ import { editors } from "./edit.js";
 import { gaps } from "./gaps.js";
 import { graph } from "./graph.js";
 import { course, quotations, stories } from "./outline.js";
+import { transcriptSearch } from "./search.js";
 
-const TABS = { timeline: "Timeline", stories: "Stories", people: "People", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
+const TABS = { timeline: "Timeline", stories: "Stories", search: "Search", people: "People", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
 const INNER = { value: "What mattered to them", decision: "What they chose, and why", cognition: "What they thought and felt" };
 const LISTED = 300;
 
@@ -61,6 +62,7 @@ export async function life({ root, name, part, signal, watch }) {
       stories: () => stories(name, data.stories),
       people: () => orEmpty(data.people, (people) => el("ul.cards", {}, people.slice(0, LISTED).map(card)),
         "Nobody has been named in what was read so far."),
+      search: () => transcriptSearch(name),
       gaps: () => gaps(name),
       values: () => orEmpty(
         Object.entries(INNER).map(([kind, title]) => [title, data.facts.filter((fact) => fact.kind === kind)])

@@ -3,6 +3,8 @@
 import { get } from "./api.js";
 import { chat } from "./chat.js";
 import { el, fault, fill, progress } from "./dom.js";
+import { interview } from "./interview.js";
+import { keeping } from "./keeping.js";
 import { library } from "./library.js";
 import { life } from "./life.js";
 import { review, speakers } from "./review.js";
@@ -24,7 +26,8 @@ async function show() {
   const own = name && encodeURIComponent(name);
   fill(nav,
     link("", "Library", !page),
-    own && [link(`chat/${own}`, "Chat", page === "chat"), link(`life/${own}`, "Life", page === "life")],
+    own && [link(`chat/${own}`, "Chat", page === "chat"), link(`life/${own}`, "Life", page === "life"),
+      link(`keeping/${own}`, "Keep", page === "keeping")],
     link("settings", "Settings", page === "settings"));
   const root = el("div", {}, el("p.empty", {}, "Opening…"));
   fill(view, root).focus({ preventScroll: true });
@@ -32,7 +35,7 @@ async function show() {
   // A view hears of every change in the library's state until it is left.
   const watch = (listener) => addEventListener("library", (event) => listener(event.detail), { signal });
   try {
-    await ({ chat, life, review, settings, speakers }[page] ?? library)({ root, name, part, signal, watch, refresh });
+    await ({ chat, interview, keeping, life, review, settings, speakers }[page] ?? library)({ root, name, part, signal, watch, refresh });
   } catch (error) {
     fill(root, el("div.page", {}, fault(error.message), el("a", { href: "#/" }, "Back to the library")));
   }
@@ -41,12 +44,13 @@ async function show() {
 }
 
 async function refresh() {
+  if (!view.isConnected) return; // The user has quit.
   let busy = false;
   try {
     const state = await get("/api/library");
     const [page, name] = route();
-    const job = state.job?.running ? state.job : state.personas.find((p) => p.name === name)?.job;
-    busy = [state.job, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
+    const job = state.dictation ?? (state.job?.running ? state.job : state.personas.find((p) => p.name === name)?.job);
+    busy = [state.job, state.dictation, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
     if (shown !== (shown = JSON.stringify(state))) {
       const stuck = state.job?.error && !state.placement && page !== "settings";
       fill(activity,

@@ -1,5 +1,6 @@
 // Playing a stretch of a recording. One plays at a time.
 
+import { get, persona, query } from "./api.js";
 import { button, fill } from "./dom.js";
 
 const audio = new Audio();
@@ -35,5 +36,11 @@ export function playButton(label, about, stretch) {
   }, "play", { "aria-label": `${label} ${about}`, "aria-pressed": "false" });
   return node;
 }
+
+// Times are in whole seconds, so it plays one more, not to cut the last word.
+export const hearButton = (name, { source, start, end, time }) => playButton("Hear it", `in their own voice, at ${time}`, async () => {
+  const { from, to } = await get(`${persona(name)}/clip${query({ source, start, end })}`);
+  return { src: `${persona(name)}/recording${query({ source })}`, from: seconds(from), to: to && seconds(to) + 1 };
+});
 
 addEventListener("hashchange", hush);

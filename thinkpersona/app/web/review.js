@@ -1,27 +1,13 @@
 // The review of dropped files before a build, and the same for a source that is built.
 
-import { call, get, inPlainWords, persona, query } from "./api.js";
-import { button, confirmLoss, el, fault, field, fill, progress, select } from "./dom.js";
+import { call, get, inPlainWords, persona, query, upload } from "./api.js";
+import { button, confirmLoss, el, fault, field, fill, form, progress, select } from "./dom.js";
 import { sheet } from "./turns.js";
 
 const UNNAMED = /^(?:speaker|spk|channel)?[ _]?(?:\d+|\w)$/i;
 
-export const upload = (draft) => `/api/uploads/${encodeURIComponent(draft)}`;
-
 export const discard = (draft, then) => confirmLoss("Discard these files?",
   "Nothing is built from them. Your own files stay where they are.", "Discard", () => call("DELETE", upload(draft)).then(then));
-
-function form(content, label, submit, ...others) {
-  const [problem, go] = [el("div"), el("button.primary", {}, label)];
-  return el("form", {
-    async onsubmit(event) {
-      event.preventDefault();
-      go.disabled = true;
-      await submit().catch((error) => fill(problem, fault(error.message)));
-      go.disabled = false;
-    },
-  }, content, el("div.settle", {}, problem, el("div.actions", {}, go, others)));
-}
 
 // It follows the narrator's label until the user types in it.
 function nameField(value) {
@@ -70,7 +56,7 @@ export async function review({ root, part: draft, watch, refresh }) {
         field("Year of the recording", recorded, "Optional. It gives a date to words like “last year”.")),
     ], "Build", async () => {
       const name = found.called ?? called.input.value.trim();
-      const short = name.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+      const short = name.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim();
       await call("POST", `${persona(found.to ?? (short || "-"))}/build`, {
         draft,
         new: !found.to,

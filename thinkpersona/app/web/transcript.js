@@ -2,9 +2,10 @@
 
 import { get, persona, query } from "./api.js";
 import { dialog, el, fault, fill } from "./dom.js";
-import { seconds } from "./player.js";
+import { hush, seconds } from "./player.js";
 
 export async function openTranscript(name, { source, start, end }, ...above) {
+  hush();
   const body = el("div.reading");
   dialog("In their own words", "drawer", above, body);
   try {

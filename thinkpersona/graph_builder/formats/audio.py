@@ -42,15 +42,32 @@ def is_recording(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read(path: Path, progress: Progress | None = None) -> Transcript:
-    """The voices are Speaker 1, Speaker 2 and so on, as first heard. A lone one has no label."""
+def require() -> None:
     if not all(map(find_spec, _NEEDS)):
         raise InputError(
             'Recordings need the audio extra. In a checkout, run: pip install ".[audio]"'
         )
+
+
+def read(path: Path, progress: Progress | None = None) -> Transcript:
+    """The voices are Speaker 1, Speaker 2 and so on, as first heard. A lone one has no label."""
+    transcript = _transcript(_lines(path, progress or _logged(), apart=True))
+    if not transcript.turns:
+        raise InputError(f"No words can be made out in {path}. Give a transcript of it instead.")
+    return transcript
+
+
+def dictated(path: Path, progress: Progress) -> list[Line]:
+    """What one person says into a microphone."""
+    heard = _lines(path, progress, apart=False)
+    return [Line(None, text.strip(), clock(at / RATE)) for at, _, text in heard if not _loops(text)]
+
+
+def _lines(path: Path, progress: Progress, *, apart: bool) -> list[tuple[int, int, str]]:
+    """The offset, the voice and the text of each."""
+    require()
     privacy.stop_telemetry()
-    progress = progress or _logged()
-    heard = _stretches(path, progress)
+    heard = _stretches(path, progress, apart)
     if not (stretches := [stretch for piece in heard for stretch in piece]):
         raise InputError(f"No speech can be heard in {path}. Check that it is the recording.")
     known, whisper = voices.among(stretches), _Whisper()
@@ -67,10 +84,7 @@ def read(path: Path, progress: Progress | None = None) -> Transcript:
             done += end - start
         offset += len(samples)
     progress(f"Transcribing {path.name}", total, total)
-    transcript = _transcript(sorted(lines, key=lambda line: line[0]))
-    if not transcript.turns:
-        raise InputError(f"No words can be made out in {path}. Give a transcript of it instead.")
-    return transcript
+    return sorted(lines, key=lambda line: line[0])
 
 
 def _logged() -> Progress:
@@ -84,12 +98,12 @@ def _logged() -> Progress:
     return progress
 
 
-def _stretches(path: Path, progress: Progress) -> list[list[voices.Stretch]]:
+def _stretches(path: Path, progress: Progress, apart: bool) -> list[list[voices.Stretch]]:
     heard, ear = [], None
     for samples in sound.pieces(path):
         stage = f"Listening for voices in {path.name}, part {len(heard) + 1}"
         progress(stage, 0, 1)
-        ear = ear or voices.Ear()
+        ear = ear or voices.Ear(apart=apart)
         heard.append(ear.stretches(samples))
         progress(stage, 1, 1)
     return heard
@@ -112,7 +126,6 @@ def _clips(speech: Iterable[Speech]) -> list[Speech]:
 
 
 def _transcript(heard: list[tuple[int, int, str]]) -> Transcript:
-    """From the offset, the voice and the text of each line."""
     loops = [line for line in heard if _loops(line[2])]
     kept = [line for line in heard if not _loops(line[2])]
     order = list(dict.fromkeys(voice for _, voice, _ in kept))

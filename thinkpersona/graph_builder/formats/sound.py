@@ -15,6 +15,8 @@ RATE = 16_000
 _PIECE = 300 * RATE
 _MAX_HOURS = 12
 _MOMENT = RATE // 20
+# FFmpeg would follow a playlist's addresses, were it allowed other protocols.
+_ONLY_FILES = {"protocol_whitelist": "file"}
 
 
 def pieces(path: Path) -> Iterator[Samples]:
@@ -24,8 +26,7 @@ def pieces(path: Path) -> Iterator[Samples]:
     held: list[NDArray[Any]] = []
     size = 0
     try:
-        # FFmpeg would follow a playlist's addresses, were it allowed other protocols.
-        with av.open(str(path.resolve()), options={"protocol_whitelist": "file"}) as container:
+        with av.open(str(path.resolve()), options=_ONLY_FILES) as container:
             if (container.duration or 0) / av.time_base > 3600 * _MAX_HOURS:
                 raise InputError(f"{path} is over {_MAX_HOURS} hours long. Split it.")
             resampler = av.AudioResampler("flt", "mono", RATE)
@@ -51,3 +52,23 @@ def quietest(samples: Samples, start: int, end: int) -> int:
         return start
     loudness = np.abs(samples[start : start + moments * _MOMENT]).reshape(moments, -1).mean(axis=1)
     return start + int(loudness.argmin()) * _MOMENT + _MOMENT // 2
+
+
+def copy_seekable(path: Path, out: Path) -> None:
+    """A browser's recording has no length and no index, so a player can't start within it."""
+    import av
+
+    try:
+        with (
+            av.open(str(path.resolve()), options=_ONLY_FILES) as old,
+            av.open(str(out), "w") as new,
+        ):
+            stream = new.add_stream_from_template(old.streams.audio[0])
+            for packet in old.demux(audio=0):
+                if packet.dts is not None:
+                    packet.stream = stream
+                    new.mux(packet)
+    except OSError:
+        raise
+    except (av.FFmpegError, IndexError, ValueError) as error:
+        raise InputError("The recording holds no sound that can be read. Say it again.") from error

@@ -58,7 +58,8 @@ def available() -> bool:
 
 
 class Ear:
-    def __init__(self) -> None:
+    def __init__(self, *, apart: bool = True) -> None:
+        """Unless it tells voices `apart`, all speech has the same print."""
         import torch
 
         threads = torch.get_num_threads()
@@ -66,7 +67,7 @@ class Ear:
 
         torch.set_num_threads(threads)  # Importing Silero sets it to 1 for the whole process.
         self._detector = silero_vad.load_silero_vad(sequence=True)
-        self._model = _campplus() if available() else None
+        self._model = _campplus() if apart and available() else None
 
     def stretches(self, samples: Samples) -> list[Stretch]:
         import silero_vad

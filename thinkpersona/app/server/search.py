@@ -1,0 +1,24 @@
+"""Searching a persona's transcripts by their words."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.english import words
+from thinkpersona.graph.spelling import Spelling
+
+router = APIRouter(prefix="/api/personas/{name}")
+
+_MOST = 50
+
+
+@router.get("/search")
+def search(name: str, sought: str, desk: AtDesk) -> list[dict[str, Any]]:
+    """The narrator's passages, the best first. A corrected name finds its old spelling too."""
+    store = desk.persona(name)._store
+    query = f"{sought} {Spelling(store.corrections()).heard(sought)}"
+    return [
+        {"text": words.spoken(found.text), "at": {"source": found.source, **found.span._asdict()}}
+        for found in store.passages(store.matching("passages", query, _MOST))
+    ]
