@@ -34,7 +34,7 @@ end("build", rosa.narrator)
 end("ask", rosa.ask(HOME).text)
 end("decide", rosa.decide("Sell hats?", ["Yes", "No"], model=scripted.OtherModel(pieces=["A"])))
 
-with running(library) as desk, httpx.Client(base_url=desk.url, timeout=60) as http:
+with running(library) as served, httpx.Client(base_url=served.url, timeout=60) as http:
     asked = {"model": "rosa", "messages": [{"role": "user", "content": HOME}]}
     http.post("/api/personas/rosa/chats/one", json={"question": HOME}).raise_for_status()
     whole = http.post("/v1/chat/completions", json=asked).json()

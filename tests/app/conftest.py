@@ -5,12 +5,12 @@ from tests.app.running import running
 
 
 @pytest.fixture
-def desk(library):
-    with running(library) as desk:
-        yield desk
+def served(library):
+    with running(library) as served:
+        yield served
 
 
 @pytest.fixture
-def http(desk):
-    with httpx.Client(base_url=desk.url, timeout=60) as client:
+def http(served):
+    with httpx.Client(base_url=served.url, timeout=60) as client:
         yield client

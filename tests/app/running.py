@@ -8,19 +8,19 @@ from contextlib import contextmanager
 import uvicorn
 
 from thinkpersona.app.server import create
-from thinkpersona.app.server.desk import Desk
+from thinkpersona.app.server.state import ServerState
 
 
 @contextmanager
 def running(library, port=0, **settings):
-    desk = Desk(library)
-    server = uvicorn.Server(uvicorn.Config(create(desk, **settings), log_level="error"))
+    served = ServerState(library)
+    server = uvicorn.Server(uvicorn.Config(create(served, **settings), log_level="error"))
     with socket.create_server(("127.0.0.1", port)) as listener:
-        desk.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        served.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
-            yield desk
+            yield served
         finally:
             server.should_exit = True
             thread.join()

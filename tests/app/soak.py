@@ -23,7 +23,7 @@ def main(turns: int = 200) -> None:
         for town in TOWNS:
             (file := Path(home, "life.txt")).write_text(f"I grew up in {town}.")
             library.build(town, [file], speaker="Rosa")
-        with running(library) as desk, httpx.Client(base_url=desk.url, timeout=None) as http:
+        with running(library) as served, httpx.Client(base_url=served.url, timeout=None) as http:
             http.put("/api/uploads/one?name=life.txt", content=EXAMPLE_FILE.read_bytes())
             http.post("/api/personas/nora/build", json={"draft": "one"}).raise_for_status()
 
@@ -37,7 +37,10 @@ def main(turns: int = 200) -> None:
                 for n in range(turns // len(TOWNS)):
                     sound = sum(pool.map(talk, TOWNS, [QUESTIONS[n % len(QUESTIONS)]] * len(TOWNS)))
                     gc.collect()
-                    memory, job = psutil.Process().memory_info().rss / 1e6, desk.jobs.status("nora")
+                    memory, job = (
+                        psutil.Process().memory_info().rss / 1e6,
+                        served.jobs.status("nora"),
+                    )
                     state = "building" if job["running"] else job["error"] or "built"
                     print(
                         f"turn {8 * n + 8}: {sound}/8 sound, {memory:.0f} MB, {state}", flush=True

@@ -40,8 +40,8 @@ def press(page, name):
 
 
 def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
-    with running(ScriptedLibrary()) as desk:
-        page.goto(desk.url)
+    with running(ScriptedLibrary()) as served:
+        page.goto(served.url)
         page.locator(".drop input").set_input_files(write("", "empty.txt"))
         expect(page.get_by_role("alert")).to_have_text(
             "empty.txt is empty. Give a file that holds the interview."
@@ -88,8 +88,8 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         assert "a promise is a debt" in book.value.path().read_text(encoding="utf-8")
         page.goto("about:blank")
 
-    with running(ScriptedLibrary()) as desk:
-        page.goto(desk.url)
+    with running(ScriptedLibrary()) as served:
+        page.goto(served.url)
         page.get_by_role("link", name="Talk with Rosa Vale").click()
         page.get_by_role("link", name="Where did you grow up?").click()
         expect(page.locator(".speech")).to_have_count(1)
@@ -105,8 +105,8 @@ def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write,
     def told():
         return [passage.text[:12] for passage in library.open("rosa")._store.passages()]
 
-    with running(library) as desk:
-        page.goto(desk.url)
+    with running(library) as served:
+        page.goto(served.url)
         page.locator(".drop input").set_input_files(write(silence(16), "talk.wav"))
         with page.expect_response(lambda r: "/recording" in r.url and r.ok):
             press(page, "Listen to Speaker 2")
@@ -152,8 +152,8 @@ def test_a_spoken_answer_is_played_and_reaches_a_cousin(page, library, rosa, tmp
     dog = "What did you call your dog?"
     said = iter([dog, "I called my dog Pilot."])
     monkeypatch.setattr(audio, "dictated", lambda *_: [Line(None, next(said), "00:00:00")])
-    with running(library) as desk:
-        page.goto(f"{desk.url}/#/chat/rosa")
+    with running(library) as served:
+        page.goto(f"{served.url}/#/chat/rosa")
         page.context.grant_permissions([])
         press(page, "Speak")
         expect(page.get_by_role("alert")).to_contain_text("wasn’t allowed to use the microphone")
@@ -166,7 +166,7 @@ def test_a_spoken_answer_is_played_and_reaches_a_cousin(page, library, rosa, tmp
         expect(page.locator(".question")).to_have_text([dog, "What do you believe in?"])
         expect(page.locator(".verdict")).to_have_count(2)
 
-        page.goto(f"{desk.url}/#/life/rosa/gaps")
+        page.goto(f"{served.url}/#/life/rosa/gaps")
         page.get_by_role("link", name="Ask them now").click()
         expect(page.get_by_label("Question 1 of")).to_have_value(dog)
         speak(page, "Record the answer")
@@ -185,8 +185,8 @@ def test_a_spoken_answer_is_played_and_reaches_a_cousin(page, library, rosa, tmp
         backup.value.save_as(file := tmp_path / backup.value.suggested_filename)
         page.goto("about:blank")
 
-    with running(cousins := ScriptedLibrary(tmp_path / "cousin")) as desk:
-        page.goto(desk.url)
+    with running(cousins := ScriptedLibrary(tmp_path / "cousin")) as served:
+        page.goto(served.url)
         page.locator(".drop input").set_input_files(file)
         page.get_by_role("link", name="Talk with Rosa Vale").click()
         ask(page, dog)

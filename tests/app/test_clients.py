@@ -21,18 +21,18 @@ IMPERSONATE = Message("system", "[Write your next reply from the point of view o
 
 
 @pytest.fixture
-def desk(rosa, library):
-    with running(library) as desk:
-        yield desk
+def served(rosa, library):
+    with running(library) as served:
+        yield served
 
 
 @pytest.fixture
-def ask(desk):
+def ask(served):
     def ask(*messages, **settings):
         listed = [message._asdict() for message in messages]
         return client.chat.completions.create(model="rosa", messages=listed, **settings)
 
-    with openai.OpenAI(base_url=f"{desk.url}/v1", api_key="unused", max_retries=0) as client:
+    with openai.OpenAI(base_url=f"{served.url}/v1", api_key="unused", max_retries=0) as client:
         yield ask
 
 
@@ -45,18 +45,18 @@ def sent():
 
 @pytest.mark.parametrize(("token", "statuses"), [("t" * 16, [200, 401]), ("short", [403, 403])])
 def test_a_named_host_needs_a_strong_token(library, token, statuses):
-    with running(library, token=token) as desk:
+    with running(library, token=token) as served:
         named = {"host": "host.docker.internal:8765"}
         keys = ({"authorization": f"Bearer {key}"} for key in (token, "wrong"))
-        found = [httpx.get(f"{desk.url}/v1/models", headers=named | key) for key in keys]
+        found = [httpx.get(f"{served.url}/v1/models", headers=named | key) for key in keys]
     assert [response.status_code for response in found] == statuses
 
 
 @pytest.mark.parametrize(
     "answer", [{"title": HOME}, {"tags": ["rosa"]}, {"follow_ups": []}, {"queries": []}, {}]
 )
-def test_a_clients_own_task_costs_no_turn(ask, desk, monkeypatch, answer):
-    monkeypatch.setattr(desk.turns, "start", None)
+def test_a_clients_own_task_costs_no_turn(ask, served, monkeypatch, answer):
+    monkeypatch.setattr(served.turns, "start", None)
     task = f"### Task:\nDo it.\nJSON format: {json.dumps(dict.fromkeys(answer))}\n"
     task += f'<chat_history>\nUSER: {HOME}\nASSISTANT: A "title".\n</chat_history>'
     assert json.loads(ask(Message("user", task)).choices[0].message.content) == answer
@@ -109,13 +109,13 @@ def test_a_stop_may_span_pieces_and_a_false_start_is_released():
     assert [limits.release("So?"), limits.release("", last=True)] == ["So", "?"]
 
 
-def test_quotations_follow_a_reply_and_it_is_still_known(ask, desk):
+def test_quotations_follow_a_reply_and_it_is_still_known(ask, served):
     assert "\n> " not in ask(ASKED).choices[0].message.content
-    desk.cite = True
+    served.cite = True
     text = "".join(chunk.choices[0].delta.content or "" for chunk in ask(ASKED, stream=True))
     assert "I grew up in Cork." in text.partition("\n\n> “")[2]
     assert text.endswith("rosa.txt")
-    (earlier,), rest = desk.recent.within("rosa", HOME, text)
+    (earlier,), rest = served.recent.within("rosa", HOME, text)
     assert (bool(earlier.citations), rest) == (True, "")
     plain = ask(ASKED, extra_body={"thinkpersona": {"cite": False}})
     assert plain.choices[0].message.content == earlier.text

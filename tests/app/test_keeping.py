@@ -90,16 +90,16 @@ def test_the_command_line_backs_up_and_never_overwrites(run, backup, library, tm
     assert library._chats("gran").recording(library.open("gran")._store.sources()[0])
 
 
-def test_a_persona_stays_open_until_it_is_replaced_or_idle(rosa, http, desk, write, monkeypatch):
-    assert (opened := desk.persona("rosa")) is desk.persona("Rosa")
+def test_a_persona_stays_open_until_it_is_replaced_or_idle(rosa, http, served, write, monkeypatch):
+    assert (opened := served.persona("rosa")) is served.persona("Rosa")
     (other := ScriptedLibrary()).forget("rosa")
     assert http.get(ROSA).status_code == 404
     other.build("rosa", [write(INTERVIEW.replace("Cork", "Sligo"))])
     assert "Sligo" in reply(http)
-    opened = desk.persona("rosa")
+    opened = served.persona("rosa")
     monkeypatch.setattr(open_personas, "_IDLE_SECONDS", -1)
-    desk.personas.drop_unused()
-    assert desk.persona("rosa") is not opened
+    served.personas.drop_unused()
+    assert served.persona("rosa") is not opened
 
 
 def test_a_preset_is_timed_by_its_own_replies(rosa, http, home):

@@ -10,10 +10,12 @@ from thinkpersona.app.cli import shortcut
 from thinkpersona.gguf import cache, chat
 
 
-def test_a_second_launch_opens_the_running_app_of_its_own_library(run, desk, tmp_path, monkeypatch):
+def test_a_second_launch_opens_the_running_app_of_its_own_library(
+    run, served, tmp_path, monkeypatch
+):
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
-    port = desk.url.rpartition(":")[2]
-    assert (run("serve", "--port", port)[0], opened) == (0, [desk.url])
+    port = served.url.rpartition(":")[2]
+    assert (run("serve", "--port", port)[0], opened) == (0, [served.url])
     monkeypatch.setenv("THINKPERSONA_HOME", str(tmp_path / "another"))
     assert "Choose another --port" in run("serve", "--port", port)[2]
 

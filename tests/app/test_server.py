@@ -16,14 +16,14 @@ ASKED = {"model": "rosa", "messages": [{"role": "user", "content": HOME}]}
 
 
 @pytest.fixture
-def desk(rosa, library):
-    with running(library) as desk:
-        yield desk
+def served(rosa, library):
+    with running(library) as served:
+        yield served
 
 
 @pytest.fixture
-def client(desk):
-    with openai.OpenAI(base_url=f"{desk.url}/v1", api_key="unused", max_retries=0) as client:
+def client(served):
+    with openai.OpenAI(base_url=f"{served.url}/v1", api_key="unused", max_retries=0) as client:
         yield client
 
 
@@ -76,8 +76,8 @@ def test_foreign_hosts_and_origins_are_refused(http, headers):
 
 def test_a_token_is_needed_where_one_is_set(library):
     with (
-        running(library, token="a-long-secret", local=False) as desk,
-        httpx.Client(base_url=desk.url) as http,
+        running(library, token="a-long-secret", local=False) as served,
+        httpx.Client(base_url=served.url) as http,
     ):
         assert [http.get(path).status_code for path in ("/", "/api/library", "/?token=x")] == [
             401
@@ -98,35 +98,35 @@ def test_nor_can_a_personas_or_a_chats(http, path):
     assert http.get(f"/api/personas/{path}").status_code in (400, 404)
 
 
-def test_uploads_and_bodies_are_bounded(http, desk, monkeypatch):
+def test_uploads_and_bodies_are_bounded(http, served, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 100)
     for content in (INTERVIEW, iter([INTERVIEW.encode()])):
         assert http.put("/api/uploads/one?name=a.txt", content=content).status_code == 413
-    assert desk.uploads.files("one") == []
+    assert served.uploads.files("one") == []
     assert http.post("/v1/chat/completions", json={"model": "x" * 4_000_001}).status_code == 413
 
 
 def test_a_closed_connection_stops_its_turn_and_the_queue_is_bounded(
-    http, desk, library, monkeypatch
+    http, served, library, monkeypatch
 ):
     monkeypatch.setattr(turns, "_MAX_WAITING", 1 - turns._AT_ONCE)
     speaking, go = threading.Event(), threading.Event()
     library.voice.replies["tell"] = lambda _: (speaking.set(), go.wait(60), ANSWER)[-1]
     with http.stream("POST", "/api/personas/rosa/chats/one", json={"question": HOME}):
         assert speaking.wait(60)
-        (gone,) = desk.turns._open
+        (gone,) = served.turns._open
         assert http.post("/v1/chat/completions", json=ASKED).status_code == 429
     assert gone.wait(60)
     go.set()
     assert http.get("/api/personas/rosa/chats").json() == []
 
 
-def test_eight_chats_during_a_build_stay_unmixed(http, desk, library):
+def test_eight_chats_during_a_build_stay_unmixed(http, served, library):
     go = threading.Event()
     library.voice.replies["facts"] = lambda _: (go.wait(60), "none")[-1]
     http.put("/api/uploads/one?name=tom.txt", content="Q: And?\nA: I grew up in Leeds.")
     assert http.post("/api/personas/tom/build", json={"draft": "one", "speaker": "Tom"}).is_success
-    while not desk.is_indexed("tom"):
+    while not served.is_indexed("tom"):
         go.wait(0.02)
 
     def talk(n):
@@ -137,7 +137,7 @@ def test_eight_chats_during_a_build_stay_unmixed(http, desk, library):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(talk, range(8))) == [ANSWER, "I grew up in Leeds."] * 4
-    assert desk.jobs.status("tom")["running"]
+    assert served.jobs.status("tom")["running"]
     go.set()
 
 

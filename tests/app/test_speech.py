@@ -51,19 +51,19 @@ def test_a_typed_answer_is_all_the_narrators_and_is_kept_once(rosa, http):
     ("times", "played"),
     [(["00:00:00", "00:00:02", "00:00:05"], ("00:00:02", "00:00:05")), ([], ("00:00:00", None))],
 )
-def test_a_spoken_answer_keeps_its_recording_and_its_times(rosa, http, desk, times, played):
+def test_a_spoken_answer_keeps_its_recording_and_its_times(rosa, http, served, times, played):
     http.put("/api/uploads/one?name=speech.wav", content=silence(7))
     given = {"question": DOG, "answer": ANSWER, "draft": "one", "times": times}
     source = http.post(f"{ROSA}/answers", json=given).json()["source"]
     assert clip(http, source, rosa._store.sources()[-1].text, "I called my dog Pilot.") == played
     assert len(http.get(f"{ROSA}/recording", params={"source": source}).content) >= len(silence(7))
-    assert desk.uploads.files("one") == []
+    assert served.uploads.files("one") == []
     settled(http)
 
 
-def test_a_recording_that_is_no_sound_is_refused_and_stays(rosa, http, desk):
+def test_a_recording_that_is_no_sound_is_refused_and_stays(rosa, http, served):
     http.put("/api/uploads/one?name=speech.webm", content=b"no sound")
     assert "speech.webm holds no sound" in http.post("/api/uploads/one/words").text
     given = {"question": DOG, "answer": ANSWER, "draft": "one"}
     assert "holds no sound" in http.post(f"{ROSA}/answers", json=given).text
-    assert (len(rosa.sources()), len(desk.uploads.files("one"))) == (1, 1)
+    assert (len(rosa.sources()), len(served.uploads.files("one"))) == (1, 1)

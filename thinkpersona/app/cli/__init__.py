@@ -23,7 +23,7 @@ from thinkpersona.app.cli import (
     studies,
     talk,
     traces,
-    workshop,
+    training,
 )
 from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.system import privacy
@@ -59,9 +59,9 @@ app.command()(bench.bench)
 app.add_typer(traces.trace, name="trace")
 measure.evaluate.add_typer(benchmarks.commands)
 app.add_typer(measure.evaluate, name="eval")
-app.command()(workshop.qra)
-app.add_typer(workshop.train, name="train")
-app.command()(workshop.convert)
+app.command()(training.qra)
+app.add_typer(training.train, name="train")
+app.command()(training.convert)
 
 
 def main(arguments: list[str] | None = None) -> None:

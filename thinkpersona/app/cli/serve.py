@@ -45,8 +45,8 @@ def serve(
     import uvicorn
 
     from thinkpersona.app.server import create
-    from thinkpersona.app.server.desk import Desk
     from thinkpersona.app.server.guard import MIN_TOKEN
+    from thinkpersona.app.server.state import ServerState
 
     token, local = os.environ.get("THINKPERSONA_TOKEN"), _is_loopback(host)
     if not local and len(token or "") < MIN_TOKEN:
@@ -67,8 +67,8 @@ def serve(
         raise InputError(
             f"Can't listen on {host}, port {port} ({error.strerror}). Choose another --port."
         ) from error
-    desk = Desk(Library(), model, cite=cite)
-    app = create(desk, token=token, local=local)
+    state = ServerState(Library(), model, cite=cite)
+    app = create(state, token=token, local=local)
     address = _address(host, listener.getsockname()[1])
     console.out(address)
     console.note(f"Open it{' with /?token=YOUR_TOKEN' if token else ''}. Ctrl-C stops it.")
@@ -77,7 +77,7 @@ def serve(
     # No access log: its lines would name personas and files.
     settings = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=3)
     server = uvicorn.Server(settings)
-    desk.quit = lambda: setattr(server, "should_exit", True)
+    state.quit = lambda: setattr(server, "should_exit", True)
     server.run([listener])
 
 

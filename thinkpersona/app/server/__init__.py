@@ -17,15 +17,15 @@ from thinkpersona.app.server import (
     completions,
     conversations,
     keeping,
+    library,
     life,
     reviews,
     search,
-    shelf,
     speech,
 )
-from thinkpersona.app.server.desk import Desk
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.guard import Guard
+from thinkpersona.app.server.state import ServerState
 from thinkpersona.errors import ThinkPersonaError
 
 _WEB = Path(__file__).parents[1] / "web"
@@ -34,19 +34,19 @@ _TIDY_SECONDS = 5
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
-def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastAPI:
+def create(state: ServerState, *, token: str | None = None, local: bool = True) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        desk.start()
-        tidying = asyncio.create_task(_close_unused(desk))
+        state.start()
+        tidying = asyncio.create_task(_close_unused(state))
         yield
         tidying.cancel()
-        await asyncio.to_thread(desk.close)
+        await asyncio.to_thread(state.close)
 
     # FastAPI's own documentation pages load scripts from the internet.
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
-    app.state.desk = desk
-    for routes in (shelf, reviews, conversations, life, search, speech, keeping, completions):
+    app.state.server = state
+    for routes in (library, reviews, conversations, life, search, speech, keeping, completions):
         app.include_router(routes.router)
     for kind in (ThinkPersonaError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
@@ -56,10 +56,10 @@ def create(desk: Desk, *, token: str | None = None, local: bool = True) -> FastA
     return app
 
 
-async def _close_unused(desk: Desk) -> None:
+async def _close_unused(state: ServerState) -> None:
     while True:
         await asyncio.sleep(_TIDY_SECONDS)
-        await asyncio.to_thread(desk.personas.drop_unused)
+        await asyncio.to_thread(state.personas.drop_unused)
 
 
 async def _refuse(_: Request, error: Exception) -> JSONResponse:

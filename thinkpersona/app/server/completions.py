@@ -14,9 +14,9 @@ from pydantic import BaseModel, Field, PositiveInt
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.server import clients
-from thinkpersona.app.server.desk import AtDesk, Desk
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.limits import Limits
+from thinkpersona.app.server.state import ServerState, State
 from thinkpersona.app.server.turns import Event
 from thinkpersona.errors import InputError
 from thinkpersona.gguf.template import Message
@@ -64,30 +64,30 @@ _Events = AsyncIterator[str | _End | Exception]
 
 
 @router.get("/models")
-def models(desk: AtDesk) -> dict[str, Any]:
-    return {"object": "list", "data": list(map(_model, desk.library.names()))}
+def models(state: State) -> dict[str, Any]:
+    return {"object": "list", "data": list(map(_model, state.library.names()))}
 
 
 @router.get("/models/{name}")
-def model(name: str, desk: AtDesk) -> dict[str, Any]:
-    return _model(desk.persona(name).name)
+def model(name: str, state: State) -> dict[str, Any]:
+    return _model(state.persona(name).name)
 
 
 @router.post("/chat/completions")
-async def complete(asked: _Completion, request: Request, desk: AtDesk) -> Response:
+async def complete(asked: _Completion, request: Request, state: State) -> Response:
     if asked.n not in (None, 1):
         raise InputError("A persona gives one reply to a question. Leave n out, or make it 1.")
-    persona = await asyncio.to_thread(desk.persona, asked.model)
+    persona = await asyncio.to_thread(state.persona, asked.model)
     messages = [Message(message.role, message.text) for message in asked.messages]
-    talk = await asyncio.to_thread(clients.understand, persona.name, messages, desk.recent)
+    talk = await asyncio.to_thread(clients.understand, persona.name, messages, state.recent)
     if isinstance(talk, str):
         events = _ready(talk)
     else:
         options = asked.thinkpersona
         agent = await asyncio.to_thread(
-            persona._agent, model=desk.model, mode=options.mode, as_of=options.as_of
+            persona._agent, model=state.model, mode=options.mode, as_of=options.as_of
         )
-        events = _shaped(desk, persona.name, asked, desk.turns.start(request, agent, *talk))
+        events = _shaped(state, persona.name, asked, state.turns.start(request, agent, *talk))
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": asked.model}
     if asked.stream:
         counted = bool((asked.stream_options or {}).get("include_usage"))
@@ -114,12 +114,12 @@ async def _ready(text: str) -> _Events:
 
 
 async def _shaped(
-    desk: Desk, persona: str, asked: _Completion, events: AsyncIterator[Event]
+    state: ServerState, persona: str, asked: _Completion, events: AsyncIterator[Event]
 ) -> _Events:
     """The turn's events, within the request's limits and with any quotations after them."""
     stops = [asked.stop] if isinstance(asked.stop, str) else asked.stop or []
     limits = Limits(stops, asked.max_completion_tokens or max(asked.max_tokens or 0, 0))
-    cite = desk.cite if asked.thinkpersona.cite is None else asked.thinkpersona.cite
+    cite = state.cite if asked.thinkpersona.cite is None else asked.thinkpersona.cite
     async for event in events:
         if isinstance(event, Exception):
             yield event
@@ -130,7 +130,7 @@ async def _shaped(
             quoted = clients.quotations(event.citations) if cite else ""
             if piece := limits.release("", last=True) + quoted:
                 yield piece
-            desk.recent.keep(persona, limits.sent + quoted, event)
+            state.recent.keep(persona, limits.sent + quoted, event)
             yield _End(limits.sent + quoted, limits.finish or "stop", event)
 
 

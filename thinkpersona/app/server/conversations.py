@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from thinkpersona.agent.reply import Reply
 from thinkpersona.agent.trace import explained
 from thinkpersona.agent.verdicts import Mode
-from thinkpersona.app.server.desk import AtDesk, Desk
 from thinkpersona.app.server.faults import described
+from thinkpersona.app.server.state import ServerState, State
 from thinkpersona.gguf.chat import sampling
 from thinkpersona.library.chats import Turn, as_reply, as_turn
 
@@ -31,28 +31,28 @@ class _Question(BaseModel):
 
 
 @router.get("")
-def listing(name: str, desk: AtDesk) -> list[dict[str, Any]]:
-    return desk.library._chats(name).listing()
+def listing(name: str, state: State) -> list[dict[str, Any]]:
+    return state.library._chats(name).listing()
 
 
 @router.get("/{chat}")
-def turns(name: str, chat: str, desk: AtDesk) -> list[Turn]:
-    saved = desk.library._chats(name).turns(chat)
-    playable = _playable(desk, name) if saved else set()
+def turns(name: str, chat: str, state: State) -> list[Turn]:
+    saved = state.library._chats(name).turns(chat)
+    playable = _playable(state, name) if saved else set()
     return [_shown(turn, playable) for turn in saved]
 
 
 @router.delete("/{chat}")
-def delete(name: str, chat: str, desk: AtDesk) -> None:
-    desk.library._chats(name).delete(chat)
+def delete(name: str, chat: str, state: State) -> None:
+    state.library._chats(name).delete(chat)
 
 
 @router.post("/{chat}")
 async def ask(
-    name: str, chat: str, asked: _Question, request: Request, desk: AtDesk
+    name: str, chat: str, asked: _Question, request: Request, state: State
 ) -> StreamingResponse:
     def prepare() -> tuple[Any, ...]:
-        persona = desk.persona(name)
+        persona = state.persona(name)
         model = persona._models().choose(chosen)
         if asked.again > 0:
             model = sampling(model, _AGAIN, asked.again)
@@ -62,9 +62,9 @@ async def ask(
 
     def save(reply: Reply) -> Turn:
         if loaded and reply.verdict != "chat":
-            desk.settings.note_reply(chosen, time.monotonic() - began)
+            state.settings.note_reply(chosen, time.monotonic() - began)
         chats.add(chat, reply, instead_of_last=bool(asked.again))
-        return _shown(as_turn(reply), _playable(desk, name))
+        return _shown(as_turn(reply), _playable(state, name))
 
     async def lines() -> AsyncIterator[str]:
         async for event in events:
@@ -76,15 +76,15 @@ async def ask(
                 line = {"turn": await asyncio.to_thread(save, event)}
             yield f"{json.dumps(line)}\n"
 
-    chosen, loaded, began = desk.model, desk.placement is not None, time.monotonic()
-    chats = await asyncio.to_thread(desk.library._chats, name)
-    events = desk.turns.start(request, *await asyncio.to_thread(prepare))
+    chosen, loaded, began = state.model, state.placement is not None, time.monotonic()
+    chats = await asyncio.to_thread(state.library._chats, name)
+    events = state.turns.start(request, *await asyncio.to_thread(prepare))
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
-def _playable(desk: Desk, name: str) -> set[str]:
+def _playable(state: ServerState, name: str) -> set[str]:
     """The sources that have a recording."""
-    chats, sources = desk.library._chats(name), desk.persona(name)._store.sources()
+    chats, sources = state.library._chats(name), state.persona(name)._store.sources()
     return {source.name for source in sources if chats.recording(source)}
 
 

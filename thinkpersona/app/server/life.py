@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from thinkpersona.agent.speak.offers import offers
 from thinkpersona.app.server import outline
-from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.app.server.state import State
 from thinkpersona.fieldwork import gaps
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.corrections import Editor
@@ -34,22 +34,22 @@ class _Correction(BaseModel):
 
 
 @router.get("")
-def about(name: str, desk: AtDesk, as_of: str = "") -> dict[str, Any]:
-    persona = desk.persona(name)
+def about(name: str, state: State, as_of: str = "") -> dict[str, Any]:
+    persona = state.persona(name)
     return {
         "name": persona.name,
         "narrator": persona.narrator,
         "label": persona._store.narrator,
         "mode": persona._mode,
-        "portrait": desk.library._chats(name).portrait.exists(),
+        "portrait": state.library._chats(name).portrait.exists(),
         "recorded": sorted({s.recorded for s in persona._store.sources() if s.recorded}),
         "suggestions": [offer.question for offer in offers(persona._record(as_of or None).life())],
     }
 
 
 @router.get("/life")
-def life(name: str, desk: AtDesk) -> dict[str, Any]:
-    store = desk.persona(name)._store
+def life(name: str, state: State) -> dict[str, Any]:
+    store = state.persona(name)._store
     facts = store.facts()
     edited = {key for c in store.corrections() if c.action == "strike" for key in c.facts}
     return {
@@ -67,22 +67,22 @@ def life(name: str, desk: AtDesk) -> dict[str, Any]:
 
 
 @router.get("/book")
-def download(name: str, desk: AtDesk) -> HTMLResponse:
-    persona = desk.persona(name)
+def download(name: str, state: State) -> HTMLResponse:
+    persona = state.persona(name)
     saved_as = f"attachment; filename*=UTF-8''{quote(persona.name)}.html"
     return HTMLResponse(book.render(persona), headers={"content-disposition": saved_as})
 
 
 @router.get("/gaps")
-def missing(name: str, desk: AtDesk) -> dict[str, list[str]]:
+def missing(name: str, state: State) -> dict[str, list[str]]:
     with privacy.untraced():
-        return gaps.find(desk.persona(name), desk.library._chats(name), lambda *_: None).as_json()
+        return gaps.find(state.persona(name), state.library._chats(name), lambda *_: None).as_json()
 
 
 @router.get("/transcript")
-def transcript(name: str, source: str, start: int, end: int, desk: AtDesk) -> dict[str, Any]:
+def transcript(name: str, source: str, start: int, end: int, state: State) -> dict[str, Any]:
     """Cut here, since JavaScript counts characters in its own way."""
-    store = desk.persona(name)._store
+    store = state.persona(name)._store
     found, span = source_named(store, source), Span(max(start, 0), max(start, end, 0))
     within = (p for p in store.passages() if p.source == source and p.span.end > span.start)
     passage = next(within, None)
@@ -93,21 +93,21 @@ def transcript(name: str, source: str, start: int, end: int, desk: AtDesk) -> di
         "time": passage and passage.cite(Span(span.start, span.start)).time,
         "chapter": passage and passage.chapter,
         "page": passage and passage.page,
-        "recording": desk.library._chats(name).recording(found) is not None,
+        "recording": state.library._chats(name).recording(found) is not None,
     }
 
 
 @router.get("/recording")
-def recording(name: str, source: str, desk: AtDesk) -> FileResponse:
-    found = source_named(desk.persona(name)._store, source)
-    if path := desk.library._chats(name).recording(found):
+def recording(name: str, source: str, state: State) -> FileResponse:
+    found = source_named(state.persona(name)._store, source)
+    if path := state.library._chats(name).recording(found):
         return FileResponse(path)
     raise HTTPException(404, "This source has no recording. Add one of the same name.")
 
 
 @router.post("/corrections")
-def correct(name: str, change: _Correction, desk: AtDesk) -> None:
-    persona = desk.persona(name)
+def correct(name: str, change: _Correction, state: State) -> None:
+    persona = state.persona(name)
     editor, fact = Editor(persona._store, persona._models().embed), "".join(change.facts[:1])
     match change.action:
         case "edit":

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from thinkpersona.app.server.desk import AtDesk, Desk
+from thinkpersona.app.server.state import ServerState, State
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Source
 from thinkpersona.graph_builder import formats, mending, review, speakers
@@ -32,18 +32,18 @@ class _Mending(BaseModel):
 
 
 @router.post("/uploads/{draft}/review")
-def open_draft(draft: str, opening: _Opening, desk: AtDesk) -> None:
-    if not (paths := desk.uploads.files(draft)):
+def open_draft(draft: str, opening: _Opening, state: State) -> None:
+    if not (paths := state.uploads.files(draft)):
         raise InputError("The files are gone. Add them again.")
-    own = _to_review(paths, _sources(desk, opening.to))
-    desk.drafts.open(draft, opening.to, [path for path in own if audio.is_recording(path)])
+    own = _to_review(paths, _sources(state, opening.to))
+    state.drafts.open(draft, opening.to, [path for path in own if audio.is_recording(path)])
 
 
 @router.get("/uploads/{draft}/review")
-def draft_review(draft: str, desk: AtDesk) -> dict[str, Any]:
+def draft_review(draft: str, state: State) -> dict[str, Any]:
     """It has no `files` until every recording is heard."""
-    held, paths = desk.drafts.get(draft), desk.uploads.files(draft)
-    stored = _sources(desk, held.to)
+    held, paths = state.drafts.get(draft), state.uploads.files(draft)
+    stored = _sources(state, held.to)
     own, known = _to_review(paths, stored), stored[0].narrator if stored else None
     found = {"to": held.to, "called": known, "others": [p.name for p in paths if p not in own]}
     if any(audio.is_recording(path) and path not in held.heard for path in own):
@@ -58,34 +58,36 @@ def draft_review(draft: str, desk: AtDesk) -> dict[str, Any]:
 
 
 @router.get("/uploads/{draft}/recording")
-def draft_recording(draft: str, desk: AtDesk, name: str | None = None) -> FileResponse:
-    for path in desk.uploads.files(draft):
+def draft_recording(draft: str, state: State, name: str | None = None) -> FileResponse:
+    for path in state.uploads.files(draft):
         if name in (None, path.name) and audio.is_recording(path):
             return FileResponse(path)
     raise HTTPException(404, "That recording is gone. Add it again.")
 
 
 @router.get("/personas/{name}/review")
-def source_review(name: str, source: str, desk: AtDesk) -> dict[str, Any]:
-    store = desk.persona(name)._store
+def source_review(name: str, source: str, state: State) -> dict[str, Any]:
+    store = state.persona(name)._store
     stored = mending.Stored(store, source)
     return _shown(stored.transcript, stored.choices) | {
         "name": source,
         "version": stored.version,
         "called": stored.source.narrator if len(store.sources()) == 1 else None,
-        "recording": desk.library._chats(name).recording(stored.source) is not None,
+        "recording": state.library._chats(name).recording(stored.source) is not None,
     }
 
 
 @router.put("/personas/{name}/review")
-def mend(name: str, change: _Mending, desk: AtDesk) -> None:
-    with desk.paused(name):
-        desk.library._mend(name, change.source, change.version, change.choices, change.called)
+def mend(name: str, change: _Mending, state: State) -> None:
+    with state.paused(name):
+        state.library._mend(name, change.source, change.version, change.choices, change.called)
 
 
-def reviewer(desk: Desk, draft: str, made: Mapping[str, Choices], name: str) -> review.Reviewer:
+def reviewer(
+    state: ServerState, draft: str, made: Mapping[str, Choices], name: str
+) -> review.Reviewer:
     """`made` goes by the files' names."""
-    heard = desk.drafts.get(draft).heard
+    heard = state.drafts.get(draft).heard
 
     def as_chosen(path: Path, transcript: Transcript) -> review.Reviewed | None:
         if path.name not in made:
@@ -95,8 +97,8 @@ def reviewer(desk: Desk, draft: str, made: Mapping[str, Choices], name: str) -> 
     return as_chosen
 
 
-def _sources(desk: Desk, name: str | None) -> list[Source]:
-    return desk.persona(name)._store.sources() if name else []
+def _sources(state: ServerState, name: str | None) -> list[Source]:
+    return state.persona(name)._store.sources() if name else []
 
 
 def _to_review(paths: Sequence[Path], stored: Sequence[Source]) -> list[Path]:

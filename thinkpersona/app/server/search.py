@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.app.server.state import State
 from thinkpersona.english import words
 from thinkpersona.graph.spelling import Spelling
 
@@ -14,9 +14,9 @@ _MOST = 50
 
 
 @router.get("/search")
-def search(name: str, sought: str, desk: AtDesk) -> list[dict[str, Any]]:
+def search(name: str, sought: str, state: State) -> list[dict[str, Any]]:
     """The narrator's passages, the best first. A corrected name finds its old spelling too."""
-    store = desk.persona(name)._store
+    store = state.persona(name)._store
     query = f"{sought} {Spelling(store.corrections()).heard(sought)}"
     return [
         {"text": words.spoken(found.text), "at": {"source": found.source, **found.span._asdict()}}

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from thinkpersona.app.server.desk import AtDesk
+from thinkpersona.app.server.state import State
 from thinkpersona.errors import InputError
 from thinkpersona.fieldwork import answers
 from thinkpersona.graph.schema import Span
@@ -25,8 +25,8 @@ class _Answer(BaseModel):
 
 
 @router.get("/personas/{name}/clip")
-def clip(name: str, source: str, start: int, end: int, desk: AtDesk) -> dict[str, str | None]:
-    store = desk.persona(name)._store
+def clip(name: str, source: str, start: int, end: int, state: State) -> dict[str, str | None]:
+    store = state.persona(name)._store
     passages = [passage for passage in store.passages() if passage.source == source]
     begins, ends = timing.around(source_named(store, source), passages, Span(start, end))
     if begins is None:
@@ -41,25 +41,25 @@ def check_dictation() -> None:
 
 
 @router.post("/uploads/{draft}/words")
-def words(draft: str, desk: AtDesk) -> list[dict[str, Any]]:
-    if not (paths := list(filter(audio.is_recording, desk.uploads.files(draft)))):
+def words(draft: str, state: State) -> list[dict[str, Any]]:
+    if not (paths := list(filter(audio.is_recording, state.uploads.files(draft)))):
         raise InputError("The recording is gone. Say it again.")
     try:
-        return [{"text": line.text, "time": line.time} for line in desk.dictation.lines(paths[0])]
+        return [{"text": line.text, "time": line.time} for line in state.dictation.lines(paths[0])]
     except InputError as error:
-        raise InputError(desk.uploads.plain(draft, str(error))) from error
+        raise InputError(state.uploads.plain(draft, str(error))) from error
 
 
 @router.post("/personas/{name}/answers")
-def keep_answer(name: str, given: _Answer, desk: AtDesk) -> dict[str, str]:
-    persona = desk.persona(name)
-    held = desk.uploads.files(given.draft) if given.draft else []
+def keep_answer(name: str, given: _Answer, state: State) -> dict[str, str]:
+    persona = state.persona(name)
+    held = state.uploads.files(given.draft) if given.draft else []
     recording = next(filter(audio.is_recording, held), None)
     if given.draft and not recording:
         raise InputError("The recording is gone. Say it again, or keep only the words.")
     answer = answers.Answer(given.question, given.answer, recording, given.times)
-    source = answers.keep(desk.library, persona, answer)
+    source = answers.keep(state.library, persona, answer)
     if given.draft:
-        desk.uploads.discard(given.draft)
-    desk.finish_build(persona.name)
+        state.uploads.discard(given.draft)
+    state.finish_build(persona.name)
     return {"source": source}

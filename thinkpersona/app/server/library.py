@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from thinkpersona.app.server import reviews
-from thinkpersona.app.server.desk import MODELS, AtDesk
+from thinkpersona.app.server.state import MODELS, State
 from thinkpersona.errors import InputError
 from thinkpersona.graph.naming import as_name
 from thinkpersona.graph_builder import indexing, reading
@@ -33,8 +33,8 @@ class _Settings(BaseModel):
 
 
 @router.get("/library")
-def overview(desk: AtDesk) -> dict[str, Any]:
-    library = desk.library
+def overview(state: State) -> dict[str, Any]:
+    library = state.library
     stored = {summary["name"]: summary for summary in library._summaries()}
     rows = [
         {
@@ -42,77 +42,77 @@ def overview(desk: AtDesk) -> dict[str, Any]:
             "name": name,
             "invented": name == EXAMPLE,
             "portrait": bool(as_name(name)) and library._chats(name).portrait.exists(),
-            "job": desk.jobs.status(name),
+            "job": state.jobs.status(name),
         }
-        for name in sorted({*stored, *desk.jobs.known()} - {MODELS})
+        for name in sorted({*stored, *state.jobs.known()} - {MODELS})
     ]
     return {
         "personas": rows,
-        "drafts": desk.drafts.listing(),
-        "dictation": desk.dictation.status,
-        "model": desk.model,
-        "placement": desk.placement,
-        "job": desk.jobs.status(MODELS),
+        "drafts": state.drafts.listing(),
+        "dictation": state.dictation.status,
+        "model": state.model,
+        "placement": state.placement,
+        "job": state.jobs.status(MODELS),
         "location": library._shelf.location,
     }
 
 
 @router.get("/settings")
-def presets(desk: AtDesk) -> dict[str, Any]:
-    return {"presets": desk.settings.presets(), "can_quit": desk.quit is not None}
+def presets(state: State) -> dict[str, Any]:
+    return {"presets": state.settings.presets(), "can_quit": state.quit is not None}
 
 
 @router.post("/quit")
-def stop_serving(desk: AtDesk) -> None:
-    if desk.quit:
-        desk.quit()
+def stop_serving(state: State) -> None:
+    if state.quit:
+        state.quit()
 
 
 @router.put("/settings")
-def choose(settings: _Settings, desk: AtDesk) -> None:
-    desk.choose((settings.model or "").strip() or None)
+def choose(settings: _Settings, state: State) -> None:
+    state.choose((settings.model or "").strip() or None)
 
 
 @router.put("/uploads/{draft}")
-async def upload(draft: str, name: str, request: Request, desk: AtDesk) -> dict[str, Any]:
-    path = await desk.uploads.receive(draft, name, request)
+async def upload(draft: str, name: str, request: Request, state: State) -> dict[str, Any]:
+    path = await state.uploads.receive(draft, name, request)
     try:
         found, _ = await asyncio.to_thread(reading.inspect, path, None)
     except InputError as error:
         path.unlink()
-        raise InputError(desk.uploads.plain(draft, str(error))) from error
+        raise InputError(state.uploads.plain(draft, str(error))) from error
     turns = [turn | {"text": turn["text"][:220]} for turn in found["turns"][:_PREVIEW_TURNS]]
     return found | {"name": name, "turns": turns, "speakers": found["speakers"][:50]}
 
 
 @router.delete("/uploads/{draft}")
-def discard(draft: str, desk: AtDesk) -> None:
-    desk.drafts.discard(draft)
+def discard(draft: str, state: State) -> None:
+    state.drafts.discard(draft)
 
 
 @router.post("/personas/{name}/build")
-def build(name: str, order: _Build, desk: AtDesk) -> dict[str, str]:
+def build(name: str, order: _Build, state: State) -> dict[str, str]:
     """Without a draft, it resumes. A mistake is refused here, while the form is still open."""
     name = plain_name(name)
-    paths = desk.uploads.files(order.draft) if order.draft else []
-    if order.draft and (name == EXAMPLE or (order.new and desk.is_indexed(name))):
+    paths = state.uploads.files(order.draft) if order.draft else []
+    if order.draft and (name == EXAMPLE or (order.new and state.is_indexed(name))):
         raise InputError(f"There is already a persona called {name}. Choose another name.")
     if order.draft and not paths:
         raise InputError("The files are gone. Add them again.")
-    stored = desk.persona(name)._store.sources() if desk.is_indexed(name) or not paths else []
+    stored = state.persona(name)._store.sources() if state.is_indexed(name) or not paths else []
     reviewer = None
     if order.draft and order.reviews:
         called = (order.speaker or name).rpartition("=")[2]
-        reviewer = reviews.reviewer(desk, order.draft, order.reviews, called)
+        reviewer = reviews.reviewer(state, order.draft, order.reviews, called)
     read = [path for path in paths if path.name in order.reviews or not audio.is_recording(path)]
     try:
         indexing.plan(read, stored, order.speaker, order.recorded, reviewer)
     except InputError as error:
-        raise InputError(desk.uploads.plain(order.draft or "-", str(error))) from error
-    desk.build(name, order.draft, order.speaker, order.recorded, reviewer)
+        raise InputError(state.uploads.plain(order.draft or "-", str(error))) from error
+    state.build(name, order.draft, order.speaker, order.recorded, reviewer)
     return {"name": name}
 
 
 @router.delete("/personas/{name}")
-def forget(name: str, desk: AtDesk, source: str | None = None, fact: str | None = None) -> None:
-    desk.forget(name, source, fact)
+def forget(name: str, state: State, source: str | None = None, fact: str | None = None) -> None:
+    state.forget(name, source, fact)

@@ -27,7 +27,7 @@ from thinkpersona.library.persona import Persona
 MODELS = ""  # The job's key, which no persona can have.
 
 
-class Desk:
+class ServerState:
     def __init__(self, library: Library, model: str | None = None, *, cite: bool = False) -> None:
         self.library = library
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
@@ -144,9 +144,9 @@ class Desk:
         return True
 
 
-def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+def _state(request: Request) -> ServerState:
+    state: ServerState = request.app.state.server
+    return state
 
 
-AtDesk = Annotated[Desk, Depends(_desk)]
+State = Annotated[ServerState, Depends(_state)]
