@@ -1,6 +1,8 @@
 """Playing a quotation, and the next interview's answers."""
 
+import errno
 import json
+import shutil
 
 import pytest
 
@@ -67,3 +69,18 @@ def test_a_recording_that_is_no_sound_is_refused_and_stays(rosa, http, served):
     given = {"question": DOG, "answer": ANSWER, "draft": "one"}
     assert "holds no sound" in http.post(f"{ROSA}/answers", json=given).text
     assert (len(rosa.sources()), len(served.uploads.files("one"))) == (1, 1)
+
+
+def test_an_answer_that_meets_a_full_disk_can_be_kept_again(rosa, http, library, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    http.put("/api/uploads/one?name=speech.wav", content=silence(1))
+    given = {"question": DOG, "answer": ANSWER, "draft": "one"}
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copyfile", full)
+        assert "No space left" in http.post(f"{ROSA}/answers", json=given).text
+    http.post(f"{ROSA}/answers", json=given).raise_for_status()
+    _, answer = rosa._store.sources()
+    assert library._chats("rosa").recording(answer)
+    settled(http)

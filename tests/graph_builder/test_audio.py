@@ -97,6 +97,8 @@ def test_two_voices_are_told_apart_with_their_times(tmp_path, monkeypatch):
     cues = ("city", "river", "school", "years")
     assert all(cue in heard.said(turn) for cue, turn in zip(cues, heard.turns, strict=True))
     assert heard.turns[0].time == "00:00:00" < heard.turns[1].time < "00:00:08"
+    lines = audio.dictated(spoken(tmp_path / "own.wav", DIALOGUE[1:2]), lambda *_: None)
+    assert ("teacher" in lines[0].text, lines[0].time) == (True, "00:00:00")
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 

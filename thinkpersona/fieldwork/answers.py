@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
-from thinkpersona.graph_builder import review
+from thinkpersona.graph_builder import files, review
 from thinkpersona.graph_builder.formats import sound
 from thinkpersona.graph_builder.transcript import Line, Transcript, assemble, clock
 from thinkpersona.library import Library
@@ -41,8 +42,12 @@ def keep(library: Library, persona: Persona, answer: Answer) -> str:
         store = library._index(
             persona.name, [path], None, today.year, lambda *_: None, lambda *_: known
         )
-        store.close()
-    return path.name
+        with closing(store):  # An earlier try may have stored the words, and then failed.
+            digest = files.digest(path)
+            source = next(source for source in store.sources() if source.digest == digest)
+        if answer.recording:
+            library._chats(persona.name).keep_recording(source, path)
+    return source.name
 
 
 def _transcript(answer: Answer) -> Transcript:

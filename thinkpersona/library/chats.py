@@ -75,6 +75,7 @@ class Chats:
         with self._lock():
             atomic.sweep(self.folder)
             for path in self._files():
+                turns: list[Turn]
                 try:
                     turns = [turn | {"trace": {}, "suggestions": []} for turn in _read(path)]
                 except RunError:

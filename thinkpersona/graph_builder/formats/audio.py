@@ -99,7 +99,8 @@ def _logged() -> Progress:
 
 
 def _stretches(path: Path, progress: Progress, apart: bool) -> list[list[voices.Stretch]]:
-    heard, ear = [], None
+    heard: list[list[voices.Stretch]] = []
+    ear = None
     for samples in sound.pieces(path):
         stage = f"Listening for voices in {path.name}, part {len(heard) + 1}"
         progress(stage, 0, 1)

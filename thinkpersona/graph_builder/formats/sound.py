@@ -61,7 +61,7 @@ def copy_seekable(path: Path, out: Path) -> None:
     try:
         with (
             av.open(str(path.resolve()), options=_ONLY_FILES) as old,
-            av.open(str(out), "w") as new,
+            av.open(str(out), "w", options={"fflags": "+bitexact"}) as new,
         ):
             stream = new.add_stream_from_template(old.streams.audio[0])
             for packet in old.demux(audio=0):
