@@ -66,7 +66,7 @@ LABELLED = {
         f"{n:>3}  {line}\n" for n, line in enumerate(TALK.replace(", ", ",\n").split("\n"), 1)
     ),
     "overlap.txt": TALK.replace("Whitby, ", f"Whitby, //OKAFOR: {NOTE}// "),
-    "dashes.txt": f"Entrevistadora (E): ¿Dónde?\n\n- {TOWN}\n\nE: Soy de Talca. ¿Y?\n\n- {JOB}",
+    "dashes.txt": f"Entrevistadora (E): ¿Dónde?\n\n-\xa0{TOWN}\n\nE: Yo no. ¿Y?\n\n- {JOB}",
     "noscribe.html": "<html><p>edna</p><p>Made with noScribe<br>Recording: /tapes/my edna.m4a<br>"
     f"(Language: English | Timestamps: 1)</p><p>S00: [00:00:00] {WHERE}</p><p>S01: [00:00:03] "
     f"{TOWN} //S00: {NOTE}// {JOB}</p><p>S00: [00:00:14] Was it?</p></html>",
@@ -125,6 +125,16 @@ def test_a_guess_comes_with_a_warning(write, name):
 def test_a_file_in_two_encodings_is_called_garbled(write):
     path = write(f"{TALK}Café life.".encode() + " It’s so.".encode("cp1252"))
     assert "garbled" in reading.inspect(path, None)[1][0]
+
+
+def test_colour_codes_come_with_a_warning(write):
+    path = write(f"{TALK}\n\x1b[32mOKAFOR: {NOTE}\x1b[0m\n{TALK}")
+    assert any("colour" in warning for warning in reading.inspect(path, None)[1])
+
+
+def test_a_sentence_that_breaks_off_at_a_time_is_no_heading(write):
+    path = write(TALK.replace(TOWN, f"{TOWN}\n\nAnd [01:49:00]"))
+    assert said(path) == f"{TOWN} And [01:49:00] {JOB}"
 
 
 def test_rolling_captions_give_each_line_once(write):

@@ -1,6 +1,7 @@
 """Any file that people have, to a transcript. The content decides the format where it can."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,14 +49,18 @@ def read(
     files.check_length(found.text, path)
     if not found.warnings and not any(found.said(turn) for turn in found.turns):
         raise InputError(f"{path} holds no words. Give a file that holds the interview.")
-    if spoken := language.foreign(found.text):
-        warning = f"The text is in {spoken}, and the quick models read English only. {_CAREFUL}"
-        found = replace(found, warnings=(*found.warnings, warning))
-    if garbled := _GARBLED.search(found.text):
-        warning = f"Some letters are garbled, as in '{garbled[0]}'. Save the file again as UTF-8."
-        found = replace(found, warnings=(*found.warnings, warning))
+    found = replace(found, warnings=(*found.warnings, *_flaws(found.text)))
     # JSON can hold half a surrogate pair, which no store accepts. The length stays the same.
     return replace(found, text=found.text.encode(errors="replace").decode())
+
+
+def _flaws(text: str) -> Iterator[str]:
+    if spoken := language.foreign(text):
+        yield f"The text is in {spoken}, and the quick models read English only. {_CAREFUL}"
+    if garbled := _GARBLED.search(text):
+        yield f"Some letters are garbled, as in '{garbled[0]}'. Save the file again as UTF-8."
+    if "\x1b[" in text:
+        yield "A terminal's colour codes may hide speakers' labels. Save the text without colours."
 
 
 def _read(

@@ -18,7 +18,7 @@ _OVERLAP = re.compile(
     r"|\((?P<c>[^():\n]{1,40}): *[^()\n]{0,500}(?P<z>\))"
 )
 _LATER_LINE = re.compile(r"(?<=\n)[ \t]*(\S.*)")
-_DASH = re.compile(r"^[ \t]*[-–—]+[ \t]*(?=[^\s\-–—])", re.MULTILINE)
+_DASH = re.compile(rf"^{stamps.GAP}*[-–—]+{stamps.GAP}*(?=[^\s\-–—])", re.MULTILINE)
 _BREAK = re.compile(r"\n\s*\n\s*|(?<=[?？])[*_ \t]*\n\s*")
 
 

@@ -15,7 +15,8 @@ from thinkpersona.graph_builder.transcript import Line, Omission, Transcript, as
 
 # Captioners mark a change of speaker so, and may name them in brackets.
 _CHANGE = re.compile(
-    r"(?:(?<!\S)>>+|^[-–](?=[ \t]*(?:[^\W\d_a-z]|[¿¡\[])))[ \t]*(?:\[([^\[\]\n]{1,40})\]:? *)?",
+    r"(?:(?<!\S)>>+|^[-–](?=[^\S\n]*(?:[^\W\d_a-z]|[¿¡\[])))[^\S\n]*"
+    r"(?:\[([^\[\]\n]{1,40})\]:? *)?",
     re.MULTILINE,
 )
 

@@ -143,7 +143,7 @@ def closing_title(text: str, turn: Span) -> Span | None:
     """An editor's heading for the next section, after a turn's last sentence."""
     above, _, last = turn.of(text).rpartition("\n\n")
     title = last.strip(" \n\f*_")
-    long = [part for part in title.split() if len(part) > 4]
+    long = [part for part in title.split() if len(part) > 4 and part[0].isalpha()]
     capitals = long and " " in title and not any(part[0].islower() for part in long)
     worded = title[:1].isupper() and not re.search(r"[\n.?!…]|[—-]$", title)
     closed = _SENTENCE_END.search(above.rstrip()[-5:]) or above.rstrip().endswith("]")

@@ -79,7 +79,8 @@ def body(sheets: list[Sheet]) -> tuple[list[list[Row]], list[Omission]]:
             often and (fixed or (outer and here > 0.6 * len(sheets)))
         )
 
-    pages, furniture = [], {}
+    pages = []
+    furniture: dict[str, str] = {}
     for sheet in sheets:
         running = partial(runs, sheet)
         head = list(takewhile(running, sheet.rows))
