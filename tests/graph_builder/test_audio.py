@@ -81,6 +81,8 @@ def test_noisy_prints_are_as_many_voices_as_there_are_people(people):
     unit = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in prints]
     known = voices.among([voices.Stretch(0, 5 * RATE, each) for each in unit])
     assert len(known) == people
+    brief = voices.among([voices.Stretch(0, 4 * RATE, each[:6]) for each in unit[:2]])
+    assert len(brief) == min(people, 2)
     # The second follows the first without a pause.
     both = voices.Stretch(0, 21 * RATE // 2, np.concatenate(unit[:2]))
     parts = voices.attributed(both, known, np.ones(both.end, np.float32))

@@ -106,9 +106,9 @@ def among(stretches: Sequence[Stretch]) -> Prints:
     if not len(prints):
         prints = np.concatenate([s.prints for s in stretches])
     prints = prints[:: -(-len(prints) // _MOST_CLUSTERED)]
-    most = min(_MOST_VOICES, len(prints) // (2 * _FEWEST_PRINTS))
-    if most < 2:
+    if len(prints) < 2 * _FEWEST_PRINTS:
         return _unit(prints.sum(axis=0, keepdims=True))
+    most = min(_MOST_VOICES, max(2, len(prints) // (2 * _FEWEST_PRINTS)))
     labels = fcluster(linkage(prints, "ward"), most, "maxclust")
     groups = [prints[labels == label] for label in np.unique(labels)]
     groups = [group for group in groups if len(group) >= _FEWEST_PRINTS]
