@@ -3,7 +3,7 @@ BIN := .venv/bin
 # llama.cpp's vision library is of no use here, and takes minutes to compile.
 export CMAKE_ARGS := -DLLAVA_BUILD=OFF $(CMAKE_ARGS)
 
-.PHONY: chat serve test test-neo4j test-gpu soak lint
+.PHONY: chat serve test test-neo4j test-gpu soak kills reference lint
 
 chat: .venv/.plain
 	@$(BIN)/thinkpersona chat $(NAME)
@@ -25,6 +25,13 @@ test-gpu: .venv/.dev
 
 soak: .venv/.dev
 	$(BIN)/python -m tests.app.soak
+
+# Kills commands at random moments, on scripted models, and checks that nothing saved is lost.
+kills: .venv/.dev
+	$(BIN)/python -m tests.kills
+
+reference: .venv/.dev
+	$(BIN)/python -m tests.app.reference
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

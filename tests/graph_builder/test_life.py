@@ -225,8 +225,8 @@ def test_forgetting_reaches_all_that_was_derived(told, home):
         "My brother Luis sang. In 1949 my cousin Walt ran the mill. "
         "He stole it. A year later I left."
     )._store
-    gone, (source,) = said(store.life(), "Walt").cited, store.sources()
-    forgetting.forget_span(store, source, Span(gone.start, gone.end), embed)
+    gone = said(store.life(), "Walt").cited
+    forgetting.forget_words(store, forgetting.cuts(store, [gone]), embed)
     life = store.life()
     assert (about(life, "stole"), year(life, "left")) == (SOMEBODY, None)
     assert [person.name for person in life.people] == ["Luis"]

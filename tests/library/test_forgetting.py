@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from tests.scripted import embed
 from thinkpersona import InputError, RunError
 from thinkpersona.graph_builder.corrections import Editor
+from thinkpersona.system import atomic
 
 TALK = """\
 Interviewer: Where did you grow up?
@@ -144,3 +146,13 @@ def test_a_bad_file_among_the_chats_is_named_and_stops_nothing_else(edna, librar
     bad.unlink(), backup.unlink()
     assert [word for word in SECRETS if word in kept(home)] == []
     assert len(chats.turns("good (copy)")) == 2
+
+
+@pytest.mark.parametrize("part", [{}, {"about": "prison"}])
+def test_what_a_killed_write_or_restore_left_goes_too(edna, library, home, part):
+    folder = library._chats("edna").folder
+    left = [atomic.scratch(path) for path in (folder, folder / "one.json")]
+    for each in left:
+        Path(each.name, "copy").write_text(TALK)
+    library.forget("edna", **part)
+    assert b"prison" not in kept(home)

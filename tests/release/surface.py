@@ -24,7 +24,6 @@ import thinkpersona
 from tests import scripted
 from tests.app.running import running
 from thinkpersona.app import cli, server
-from thinkpersona.app.server.desk import Desk
 
 ASKED = "Who ran the mill?"
 
@@ -83,7 +82,7 @@ def _commands(command, name):
         called = [f"argument {arguments.index(each)}"] if each in arguments else each.opts
         takes += [f"{flag}: {each.nargs} values" for flag in (*called, *each.secondary_opts)]
         hint = inspect.signature(command.callback).parameters[each.name].annotation
-        takes += [f"{called[0]} {value}" for value in _values(typing.get_args(hint)[0])]
+        takes += [f"{called[0]} {value}" for value in values(typing.get_args(hint)[0])]
         if each.required:
             needs.append(called[0])
         elif each.default not in (None, False):
@@ -94,19 +93,19 @@ def _commands(command, name):
         yield from _commands(below, f"{name} {word}")
 
 
-def _values(hint):
+def values(hint):
     """Such as "int", or each of its choices."""
     if typing.get_origin(hint) is list:
         yield "repeated"
     for part in typing.get_args(hint):
-        yield from _values(part)
+        yield from values(part)
     if not typing.get_args(hint) and hint is not type(None):
         yield getattr(hint, "__name__", repr(hint))
 
 
 def _routes(library):
-    api = server.create(desk := Desk(library)).openapi()
-    desk.close()
+    with running(library) as state:
+        api = server.create(state).openapi()
     for path, methods in api["paths"].items():
         for method, route in methods.items():
             given = {each["name"]: each["required"] for each in route.get("parameters", ())}
@@ -120,7 +119,8 @@ def _routes(library):
 def _returned(library):
     first = library.open("rosa").ask(ASKED)
     yield "a trace", first.trace
-    yield "a later trace", library.open("rosa").ask(ASKED, history=[first]).trace
+    later = library.open("rosa").ask("When was that?", history=[first])
+    yield "what a follow-up leaned on", later.trace["earlier"]
     node = thinkpersona.persona_node("rosa", library=library)
     (message,) = node.invoke({"messages": [HumanMessage(ASKED)]})["messages"]
     yield "the node's metadata", message.response_metadata
@@ -154,7 +154,7 @@ def _printed(library, file):
 
 def _served(library):
     asked = {"model": "rosa", "messages": [{"role": "user", "content": ASKED}]}
-    with running(library) as desk, httpx.Client(base_url=desk.url, timeout=60) as http:
+    with running(library) as state, httpx.Client(base_url=state.url, timeout=60) as http:
         yield "a completion", http.post("/v1/chat/completions", json=asked).json()
         stream = http.post("/v1/chat/completions", json=asked | {"stream": True}).text
         yield "a streamed one", [json.loads(part) for part in re.findall(r"data: ({.*)", stream)]

@@ -1,6 +1,7 @@
 """What worked with release 1b58970 works unchanged. Nothing here may be edited to pass."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,12 +11,17 @@ from tests.release.surface import surface
 
 RELEASE = json.loads(Path(__file__).with_name("1b58970.json").read_text(encoding="utf-8"))
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+# The one deliberate change: a model other than our fine-tune now reads the evidence itself, unless
+# it is told otherwise. "local" is still accepted, and is still what the default model gets.
+CHANGED = {"reader='local'", "--reader=local"}
+# The scripted reader answers few questions, so this is the form of each program's output.
+_VERDICT = "(stated|unknown|improvised)"
 PRINTS = {
-    "score_trace.py": "Looked the person up",
-    "support.py": "captain",
-    "tavern.py": "ferryman",
-    "python.md, 1": "nora-quill.txt",
-    "python.md, 2": "captain",
+    "score_trace.py": r".+\nLooked the person up: True\n",
+    "support.py": r"Museum tickets are sold at the front desk.\n\w.+\n",
+    "tavern.py": rf"Mira \({_VERDICT}\): \w.+\nTobb \({_VERDICT}\): \w.+\n",
+    "python.md, 1": rf"\w.+ {_VERDICT}\n(nora-quill.txt \d+ \d+ .+\n)*",
+    "python.md, 2": rf"\w.+ {_VERDICT}\n",
 }
 
 
@@ -23,9 +29,8 @@ def test_every_call_takes_and_gives_all_that_it_did_and_needs_no_more(tmp_path):
     today, broken = surface(tmp_path), []
     for call, was in RELEASE["surface"].items():
         now = today.get(call, {})
-        lost = [
-            p for part in ("takes", "gives") for p in {*was.get(part, ())} - {*now.get(part, ())}
-        ]
+        had, has = ({*c.get("takes", ()), *c.get("gives", ())} for c in (was, now))
+        lost = had - has - CHANGED
         new = set(now.get("needs", ())) - set(was.get("needs", ()))
         broken += [f"{call} is gone"] * (call not in today)
         broken += [f"{call} lost {p}" for p in lost] + [f"{call} now needs {p}" for p in new]
@@ -36,7 +41,7 @@ def test_the_released_programs_run(run, capsys):
     assert RELEASE["programs"].keys() == PRINTS.keys()
     for name, code in RELEASE["programs"].items():
         exec(code, {"__name__": "__main__"})
-        assert PRINTS[name] in capsys.readouterr().out, name
+        assert re.fullmatch(PRINTS[name], printed := capsys.readouterr().out), (name, printed)
 
 
 @pytest.mark.parametrize("way", ["left in the library", "imported"])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from thinkpersona.english import words
+from thinkpersona.english import titles, words
 
 _FAMILY = {
     "father": "dad daddy papa pa",
@@ -48,11 +48,12 @@ PATTERN = f"(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})"
 _ANY = re.compile(rf"\b({PATTERN.replace('-', '[- ]')})s?\b")
 _SEXES = {
     "she": re.compile(
-        r"mother|wife|daughter|sister|aunt|niece|woman|girl|lady|^(?:mrs|ms|miss)\.?$"
+        r"mother|wife|daughter|sister|aunt|niece|woman|girl|lady"
+        rf"|^{titles.written(titles.HERS).lower()}$"
     ),
     "he": re.compile(
         r"father|husband|^(?:step|grand|great-grand)?son|brother|uncle|nephew|man$|boy"
-        r"|^(?:mr\.?|sir|fellow|guy|chap|lad)$"
+        rf"|^(?:{titles.written(titles.HIS).lower()}|fellow|guy|chap|lad)$"
     ),
 }
 _EITHER = {"spouse": {"he": "husband", "she": "wife"}, "child": {"he": "son", "she": "daughter"}}

@@ -4,20 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from thinkpersona.english import kinship, verbs, words
+from thinkpersona.english import kinship, titles, verbs, words
 from thinkpersona.english.sentences import Span
 
-TITLES = frozenset("mr mrs ms miss dr prof professor rev reverend sir".split())
-_RANKS = frozenset(
-    """captain capt colonel col general gen major maj lieutenant lt sergeant sgt admiral commander
-    senator congressman governor president judge doctor lord lady director administrator""".split()
-)
+_BEFORE = titles.COURTESY | titles.RANKS
 CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday christmas easter""".split()
 )
 _WORD = (
-    r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|St|Mt|Col|Gen|Capt|Lt|Sgt|Maj|[A-Z])\.(?= ?[A-Z])"
+    rf"(?:(?:{titles.either(titles.SHORT & _BEFORE)}|St|Mt|[A-Z])\.(?= ?[A-Z])"
     r"|[A-ZÀ-Þ](?:['’](?=[A-Z]))?[^\W\d_]+(?:-[A-Z]\w+)?)"
 )
 _RUN = re.compile(
@@ -43,14 +39,14 @@ def spans(text: str) -> Iterator[Span]:
 
 def is_titled(name: str) -> bool:
     first, *rest = words.tokens(name) or [""]
-    return first in TITLES and bool(rest)
+    return first in titles.COURTESY and bool(rest)
 
 
 @lru_cache(maxsize=4096)
 def parts(name: str) -> tuple[str, ...]:
     """A name's own words, folded, without titles or "Aunt"."""
     found = words.tokens(name.replace("'", "").replace("’", ""))
-    while len(found) > 1 and (found[0] in TITLES | _RANKS or kinship.role(found[0])):
+    while len(found) > 1 and (found[0] in _BEFORE or kinship.role(found[0])):
         found.pop(0)
     return tuple(found)
 

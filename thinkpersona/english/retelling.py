@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-from thinkpersona.english import quotations, verbs, words
+from thinkpersona.english import quotations, titles, verbs, words
 
 Sex = str  # "he", "she", or "" if it isn't known
 PRONOUNS = {"he": "he|him|his|himself", "she": "she|her|hers|herself"}
 
-_TITLE = r"(?:(?:Mr|Mrs|Ms|Dr|Rev)\.?|Miss|Aunt|Uncle|Captain) "
+_TITLE = f"{titles.written(titles.ADDRESS)} "
 _NOT_THEM = r"(?<!named )(?<!called )(?<!name is )(?<!name was )(?<!little )(?<!young )"
 _ME = "\0"  # stands for the name while pronouns are sorted out
 _TOKEN = re.compile(r"\"[^\"]*\"|\0(?:['’]s\b)?|[^\W\d_]+(?:['’][a-z]+)?|\S")
@@ -43,14 +43,11 @@ def naming(narrator: str, sex: Sex) -> re.Pattern[str]:
     parts = [re.escape(part) for part in re.sub(rf"^{_TITLE}", "", narrator).split()]
     if not parts or not narrator[0].isupper():
         return re.compile(r"(?!)")
-    title = {
-        "he": r"(?:(?:Mr|Dr|Rev)\.?|Uncle|Captain) ",
-        "she": r"(?:(?:Mrs|Ms|Dr)\.?|Miss|Aunt) ",
-    }
-    titled = title.get(sex, _TITLE)
+    others = {"he": titles.HERS, "she": titles.HIS}.get(sex, frozenset())
+    titled = f"{titles.written(titles.ADDRESS - others)} "
     forms = [rf"{parts[0]}(?: [A-Z]\w*\.?)? {parts[-1]}", re.escape(narrator), parts[-1]]
     forms += [parts[0]] if len(parts[0]) > 2 and "." not in parts[0] else []
-    before = r"(?<!Mr\. )(?<!Mrs\. )(?<!Mrs )(?<!Miss )(?<![\w'’-])"
+    before = rf"{titles.not_after(titles.HIS | titles.HERS)}(?<![\w'’-])"
     return re.compile(
         rf"{_NOT_THEM}{before}(?:{titled})?(?:{'|'.join(forms)})\b(?! [A-Z][a-z]|,? Jr)"
     )

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from thinkpersona.english import titles
+
 _MAX_WORDS = 80
 _MAX_CHARACTERS = 600
 _END = re.compile(
     r"""(?<![.!?…])[.!?…]+["'”’)\]]*(?=\s)|[。！？]+[”」』]*|\n\s*\n|(?<=["”])(?=\n)"""
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:Mr|Mrs|Ms|Messrs|Dr|Prof|Rev|Sr|Jr|St|Mt|Ft|Gen|Col|Maj|Capt|Lt|Sgt|Adm|Gov|Sen|Hon"
+    rf"(?:\b(?:{titles.either(titles.SHORT | titles.AFTER_A_NAME)}|St|Mt|Ft"
     r"|Jan|Feb|Aug|Sept|Oct|Nov|Dec|Ph|vs|viz|e\.g|i\.e)|(?<![\w'’])[A-HJ-Z]|[A-Z][a-z]* I)$"
 )
 _NEXT = re.compile(r"""\s*["'“‘(\[]*(.?)""")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from thinkpersona.english import kinship, words
+from thinkpersona.english import kinship, titles, words
 from thinkpersona.graph.schema import Correction, Entity, EntityKind, Fact
 from thinkpersona.graph.spelling import Spelling
 
-_TITLES = set("mr mrs ms miss dr prof professor rev reverend captain sir".split())
-_WORD = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|St|Mt|[A-Z])\.|[A-ZÀ-Þ][\w-]*(?:['’][A-Z]\w+)?)"
+_TITLES = titles.COURTESY | {"captain"}
+_SHORT = titles.either(titles.SHORT & _TITLES)
+_WORD = rf"(?:(?:{_SHORT}|St|Mt|[A-Z])\.|[A-ZÀ-Þ][\w-]*(?:['’][A-Z]\w+)?)"
 _NAME = re.compile(rf"(?<![\w'’]){_WORD}(?: (?:(?:of|de|van|von) )?{_WORD})*")
 _ROLE_BEFORE = re.compile(r"\b(?:my|our) (?:\w+ )?([a-z-]+),? $", re.IGNORECASE)
 _AT_PLACE = re.compile(
@@ -146,8 +147,8 @@ def _same(one: _Mention, other: _Mention) -> bool:
         return short == full
     if kinship.exclusive(one.role, other.role):
         return False
-    titles = {words.tokens(m.name)[0] for m in (one, other)}
-    if titles & {"mr", "dr", "rev", "captain"} and titles & {"mrs", "miss", "ms"}:
+    called = {words.tokens(m.name)[0] for m in (one, other)} & _TITLES
+    if called & titles.HERS and called - titles.HERS:
         return False
     if len(short) == 1:
         # Two short forms, such as "Rosa" and "Mrs. Vale", may share a full name.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from thinkpersona.english import sentences
+from thinkpersona.english import sentences, titles
 from thinkpersona.errors import InputError
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.transcript import Transcript, Turn
@@ -19,7 +19,7 @@ _SAYS = (
     r"(?:said|says|asked|replied|cried|answered|added|continued|exclaimed|whispered|shouted"
     r"|observed|returned|thought|repeated|muttered|called|told)"
 )
-_TITLE = r"(?:(?:Mr|Mrs|Ms|Dr)\.?|Miss|Sir|Lady|Lord|Captain|Colonel|Aunt|Uncle)"
+_TITLE = titles.written(titles.ADDRESS)
 _SOMEONE = rf"(?:{_TITLE}\s+)?[A-Z]\w+(?:\s+[A-Z]\w+)?"
 _ATTRIBUTION = re.compile(rf"\b{_SAYS}\s+({_SOMEONE}|(?:his|her|the)\s)|({_SOMEONE})\s+{_SAYS}\b")
 _NEAR = 2  # paragraphs after a mention, in which "she" may still be the character
@@ -54,7 +54,7 @@ def _pattern(name: str) -> re.Pattern[str]:
     parts = name.split()
     short = parts[-1] if re.fullmatch(_TITLE, parts[0]) else parts[0]
     whole = r"\s+".join(map(re.escape, parts))
-    others = r"(?<!Mrs\.\s)(?<!Miss\s)(?<!Lady\s)" if short == parts[-1] != name else ""
+    others = titles.not_after(titles.HERS) if short == parts[-1] != name else ""
     return re.compile(rf"\b(?:{whole}|{others}{re.escape(short)})\b", re.IGNORECASE)
 
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from thinkpersona.english import kinship
+from thinkpersona.english import kinship, titles
 from thinkpersona.graph.schema import Claim
 
-_NAME = r"(?:(?:Mr|Mrs|Ms|Dr|[A-Z])\. |[A-Z][a-z]+ ){0,3}[A-Z][a-z]+(?![\w'’])"
+_SHORT = titles.either(titles.SHORT & titles.USUAL)
+_NAME = rf"(?:(?:{_SHORT}|[A-Z])\. |[A-Z][a-z]+ ){{0,3}}[A-Z][a-z]+(?![\w'’])"
 _ROLE = rf"(?:[Mm]y|[Oo]ur) (?P<role>(?:[a-z]+ )??(?:{'|'.join(kinship.WORDS)})(?:-in-law)?)\b"
 _RELATIONSHIPS = [
     re.compile(rf"\b{_ROLE}(?:,| was| is|['’]s name (?:was|is)| was named)? (?P<name>{_NAME})"),

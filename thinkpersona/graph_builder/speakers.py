@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from thinkpersona.english import words
+from thinkpersona.english import titles, words
 from thinkpersona.errors import InputError
 from thinkpersona.graph_builder import dialogue
 from thinkpersona.graph_builder.transcript import Transcript
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 UNNAMED = "the narrator"
 ASKERS = {"q", "question", "interviewer", "int", "host", "moderator"}
 ANSWERERS = {"a", "answer", "narrator", "interviewee", "respondent", "subject", "guest"}
-_TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "rev", "jr", "sr"}
+_TITLES = titles.USUAL | titles.AFTER_A_NAME
 _ANONYMOUS = re.compile(
     r"(?:unknown )?(?:speaker|spk|s|channel)[ _]?(?:\d+|[a-z])?|[a-z]|user|assistant", re.I
 )
@@ -130,8 +130,8 @@ def _abbreviates(short: str, full: str) -> bool:
         return False
     if "".join(parts) in _initials(whole):
         return True
-    titles = [set(words.tokens(name)) & _TITLES for name in (short, full)]
-    clash = all(titles) and titles[0] != titles[1]
+    called = [set(words.tokens(name)) & _TITLES for name in (short, full)]
+    clash = all(called) and called[0] != called[1]
     if len(parts) > 1 and parts[0] == whole[0][0]:
         parts = parts[1:]
     return not clash and set(parts) <= set(whole) and max(map(len, parts)) > 1

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import shlex
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
@@ -161,8 +160,7 @@ class Library:
                 return
         elif plain_name(name) not in self.names():
             raise self._missing(name)
-        if chats.folder.exists():
-            shutil.rmtree(chats.folder)
+        chats.forget_all()
         self._shelf.delete(plain_name(name), if_empty=source is not None)
 
     def _index(

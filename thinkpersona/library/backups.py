@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -57,7 +56,7 @@ def restore(file: Path, library: Library, name: str | None = None) -> Persona:
     saved_as = name_in(file)
     folder = library._chats(name := name or saved_as).folder
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(atomic.SUFFIX, ".restore.", folder.parent) as scratch:
+    with atomic.scratch(folder) as scratch:
         _unpack(file, Path(scratch))
         try:
             persona = exchange.import_(graph := Path(scratch, _GRAPH), library, name)

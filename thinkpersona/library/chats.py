@@ -69,6 +69,7 @@ class Chats:
 
         Returns the chats that could not be read. They are left as they are.
         """
+        atomic.sweep(self.folder.parent, self.folder)  # A killed restore leaves a whole copy.
         if not self.folder.exists():
             return []
         unread = []
@@ -83,6 +84,11 @@ class Chats:
                 else:
                     _write(path, [turn for turn in turns if not concerns(turn)])
         return unread
+
+    def forget_all(self) -> None:
+        atomic.sweep(self.folder.parent, self.folder)
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
 
     def others(self) -> list[Path]:
         """Files that the library didn't make, such as an editor's backups."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from langchain_core.language_models import BaseChatModel
 
-from thinkpersona.english import sentences, words
+from thinkpersona.english import sentences, titles, words
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph.schema import Passage
@@ -19,7 +19,7 @@ Way = Literal["graph", "merge", "update"]
 _CHUNKS = 3  # at least
 _CHUNK_WORDS = 1500  # at most
 _MERGED = 4
-_TITLES = {"mr", "mrs", "ms", "miss", "dr", "sir", "lady", "lord", "the", "de"}
+_TITLES = titles.ADDRESS | {"the", "de"}
 
 
 def summarised(

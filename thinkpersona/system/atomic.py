@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-SUFFIX = ".partial"
+_SUFFIX = ".partial"
 _NAME_SIZE = 50  # characters, so that the scratch folder's name is never too long
 
 
@@ -15,11 +15,16 @@ _NAME_SIZE = 50  # characters, so that the scratch folder's name is never too lo
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which then takes the place of `path`. Its folder is for scratch."""
     path = path.resolve()  # A link stays a link.
-    with tempfile.TemporaryDirectory(SUFFIX, _prefix(path), path.parent) as scratch:
-        yield (partial := Path(scratch, path.name))
+    with scratch(path) as folder:
+        yield (partial := Path(folder, path.name))
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+
+
+def scratch(path: Path) -> tempfile.TemporaryDirectory[str]:
+    """A folder beside `path`, which `sweep` knows as its own."""
+    return tempfile.TemporaryDirectory(_SUFFIX, _prefix(path), path.parent)
 
 
 def write(path: Path, text: str) -> None:
@@ -29,8 +34,8 @@ def write(path: Path, text: str) -> None:
 
 def sweep(folder: Path, of: Path | None = None) -> None:
     """Remove what killed writes left, of one file or of all. No such write may be under way."""
-    for left in folder.glob(f"*{SUFFIX}"):
-        if of is None or left.name.startswith(_prefix(of)):
+    for left in folder.glob(f"*{_SUFFIX}"):
+        if of is None or f"{left.stem.rpartition('.')[0]}." == _prefix(of):
             shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 

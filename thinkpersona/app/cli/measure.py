@@ -5,16 +5,27 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.cli import console, outputs, talk
-from thinkpersona.app.cli.options import AsOf, Json, Model, Name, TraceFile
+from thinkpersona.app.cli.options import (
+    AsOf,
+    Json,
+    Model,
+    ModeOption,
+    Name,
+    RunFolder,
+    TraceFile,
+    Traces,
+)
 from thinkpersona.english.words import one_line
 from thinkpersona.errors import InputError
 
 evaluate = typer.Typer(help="Measure the product on labelled data.", no_args_is_help=True)
 
-Out = Annotated[Path, typer.Option(help="The folder for the reports. A run in it is resumed.")]
-Every = Annotated[int, typer.Option(min=1, help="Ask only every Nth question.")]
+Every = Annotated[int, typer.Option(min=1, help="Only every Nth question, or conversation.")]
+Systems = Annotated[
+    list[str] | None,
+    typer.Option(help="Such as no-graph. By default all for grounding, and product for visits."),
+]
 Facts = Annotated[bool, typer.Option(help="Extract facts first, which takes longest.")]
 Labels = Annotated[Path, typer.Argument(help="Labelled questions, as CSV, JSON or JSON Lines.")]
 Sheet = Annotated[Path | None, typer.Option(help="A CSV to write, with a row for each reply.")]
@@ -23,10 +34,8 @@ Sheet = Annotated[Path | None, typer.Option(help="A CSV to write, with a row for
 @evaluate.command()
 def grounding(
     path: Annotated[Path, typer.Argument(help="A folder of interviews with labelled questions.")],
-    out: Out = Path("runs/grounding"),
-    system: Annotated[
-        list[str] | None, typer.Option(help="Only these, such as product. By default, all.")
-    ] = None,
+    out: RunFolder = Path("runs/grounding"),
+    system: Systems = None,
     every: Every = 1,
     model: Model = None,
     json: Json = False,
@@ -47,17 +56,13 @@ def visits(
     texts: Annotated[
         Path | None, typer.Option(help="The folder of each NAME.txt. By default, that of LABELS.")
     ] = None,
-    out: Out = Path("runs/visits"),
-    system: Annotated[
-        list[str] | None, typer.Option(help="Such as no-graph. By default, product.")
-    ] = None,
+    out: RunFolder = Path("runs/visits"),
+    system: Systems = None,
     only: Annotated[
         Literal["visits", "life"] | None,
         typer.Option(help="Only the conversations, or only the questions that are asked alone."),
     ] = None,
-    every: Annotated[
-        int, typer.Option(min=1, help="Only every Nth conversation, and every Nth question.")
-    ] = 1,
+    every: Every = 1,
     facts: Facts = True,
     model: Model = None,
     json: Json = False,
@@ -85,7 +90,7 @@ def visits(
 @evaluate.command()
 def locomo(
     path: Annotated[Path, typer.Argument(help="LoCoMo's JSON file.")],
-    out: Out = Path("runs/locomo"),
+    out: RunFolder = Path("runs/locomo"),
     every: Every = 1,
     answers: Annotated[
         int | None, typer.Option(min=0, help="Answer only this many questions, at random.")
@@ -106,7 +111,7 @@ def locomo(
 
 @evaluate.command()
 def tools(
-    path: Annotated[Path, typer.Argument(help="A file written by --trace.")],
+    path: Traces,
     labels: Annotated[
         Path | None, typer.Option(help="Labelled interviews, for the right tool and the evidence.")
     ] = None,
@@ -128,7 +133,7 @@ def persona(
     name: Name,
     labels: Labels,
     out: Sheet = None,
-    mode: Annotated[Mode | None, typer.Option(help="As for `ask`.")] = None,
+    mode: ModeOption = None,
     as_of: AsOf = None,
     model: Model = None,
     trace: TraceFile = None,
@@ -148,7 +153,7 @@ def persona(
 
 @evaluate.command()
 def traces(
-    path: Annotated[Path, typer.Argument(help="A file of traces.")],
+    path: Traces,
     labels: Labels,
     out: Sheet = None,
     json: Json = False,

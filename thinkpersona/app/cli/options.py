@@ -63,3 +63,7 @@ Cluster = Annotated[
     typer.Option(help="Run on Ray: a cluster's address, or 'local'.", metavar="ADDRESS"),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
+Traces = Annotated[Path, typer.Argument(help="A file written by --trace.")]
+RunFolder = Annotated[
+    Path, typer.Option(help="The folder for the results. A run in it is resumed.")
+]

@@ -10,6 +10,7 @@ import typer
 
 from thinkpersona.app.cli import console, outputs
 from thinkpersona.errors import InputError
+from thinkpersona.system import atomic
 
 if TYPE_CHECKING:
     from thinkpersona.graph_builder.review import Reviewer
@@ -31,7 +32,7 @@ def transcribe(
     out = out or recording.with_suffix(".vtt")
     outputs.check(out)
     transcript = _heard(recording)
-    out.write_text(_captions(transcript), encoding="utf-8")
+    atomic.write(out, _captions(transcript))
     console.out(review.voices(transcript))
     files = shlex.join(map(str, [out, recording] if out.stem == recording.stem else [out]))
     speaker = "Speaker N=THEIR NAME" if transcript.speakers else "THEIR NAME"

@@ -4,6 +4,7 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ import typer
 
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.app.cli import console
+from thinkpersona.app.cli.groups import grouped
 from thinkpersona.app.cli.options import (
     AsOf,
     Decoding,
@@ -33,31 +35,28 @@ _HELP = "/sources shows the words behind the last reply, /why how it was found. 
 _write = partial(console.out, end="")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Asking:
+    mode: ModeOption = None
+    as_of: AsOf = None
+    model: Model = None
+    reader: ReaderOption = None
+    reasoning: ReasoningOption = "plain"
+    decoding: Decoding = "plain"
+
+
+@grouped
 def ask(
     name: Name,
     question: Annotated[str, typer.Argument(help="What to ask.")],
-    mode: ModeOption = None,
-    as_of: AsOf = None,
-    model: Model = None,
-    reader: ReaderOption = None,
-    reasoning: ReasoningOption = "plain",
-    decoding: Decoding = "plain",
+    how: Asking,
     gpu_layers: GpuLayers = None,
     trace: TraceFile = None,
     json: Json = False,
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
     record = recorder(trace)
-    reply = opened(name, model).ask(
-        question,
-        mode=mode,
-        as_of=as_of,
-        model=model,
-        reader=reader,
-        reasoning=reasoning,
-        decoding=decoding,
-        on_trace=record,
-    )
+    reply = opened(name, how.model).ask(question, **vars(how), on_trace=record)
     if json:
         console.as_json({"text": reply.text, **grounds(reply)})
     else:
@@ -66,14 +65,11 @@ def ask(
         console.sources(reply.citations)
 
 
+@grouped
 def chat(
     name: Name = EXAMPLE,
-    mode: ModeOption = None,
-    as_of: AsOf = None,
-    model: Model = None,
-    reader: ReaderOption = None,
-    reasoning: ReasoningOption = "plain",
-    decoding: Decoding = "plain",
+    *,
+    how: Asking,
     gpu_layers: GpuLayers = None,
     trace: TraceFile = None,
     save: Annotated[
@@ -82,12 +78,11 @@ def chat(
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = recorder(trace)
-    persona = opened(name, model)
-    ask = partial(persona.ask, mode=mode, as_of=as_of, model=model, reader=reader)
-    ask = partial(ask, reasoning=reasoning, decoding=decoding)
-    persona._agent(as_of=as_of, model=model, decoding=decoding)  # refuses bad options now
+    persona = opened(name, how.model)
+    ask = partial(persona.ask, **vars(how))
+    persona._agent(**vars(how))  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
-    persona.load(model)
+    persona.load(how.model)
     with suppress(ImportError):
         import readline  # noqa: F401  (gives input() line editing and history)
     invented = ", an invented person" if persona.name == EXAMPLE else ""

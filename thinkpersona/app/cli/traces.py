@@ -1,24 +1,21 @@
 """`trace show` and `trace replay`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from thinkpersona.app.cli import console
-from thinkpersona.app.cli.options import Json, Model, TraceFile
+from thinkpersona.app.cli.options import Json, Model, TraceFile, Traces
 from thinkpersona.english.words import one_line
 from thinkpersona.library import Library
 from thinkpersona.library.chats import as_reply
 
 trace = typer.Typer(help="Read and rerun traces.", no_args_is_help=True)
 
-File = Annotated[Path, typer.Argument(help="A file written by --trace.")]
-
 
 @trace.command()
 def show(
-    file: File,
+    file: Traces,
     turn: Annotated[int | None, typer.Option(min=1, help="Only this turn, counted from 1.")] = None,
 ) -> None:
     """Print how each reply came about."""
@@ -44,7 +41,7 @@ def show(
 
 @trace.command()
 def replay(
-    file: File,
+    file: Traces,
     persona: Annotated[str | None, typer.Option(help="Ask this persona instead.")] = None,
     model: Model = None,
     trace: TraceFile = None,

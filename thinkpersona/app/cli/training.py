@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ import typer
 
 from thinkpersona.agent.verdicts import Reasoning
 from thinkpersona.app.cli import console, outputs
+from thinkpersona.app.cli.groups import grouped
 from thinkpersona.app.cli.options import Cluster, GpuLayers, Json, ReasoningOption, Seed
 from thinkpersona.errors import RunError
 from thinkpersona.library import Library
@@ -18,15 +20,19 @@ from thinkpersona.system.journal import Journal
 
 train = typer.Typer(help="Train a LoRA adapter. Needs the train extra.", no_args_is_help=True)
 
-Out = Annotated[Path, typer.Option(help="The adapter's folder. A run in it is resumed.")]
-Base = Annotated[
-    str | None, typer.Option(help="In place of the recipe's: a model, or an adapter to go on from.")
-]
-Steps = Annotated[int | None, typer.Option(min=1, help="Steps, in place of the recipe's epochs.")]
 RecipeName = Annotated[str, typer.Option(help="Settings: a TOML file, or the name of one of ours.")]
 Thinks = Annotated[Reasoning | None, typer.Option(help="psy-cot also teaches its three steps.")]
 Texts = Annotated[Path | None, typer.Option(help="The folder of the labelled lives' texts.")]
-RunSeed = Annotated[int | None, typer.Option(min=0, help="In place of the recipe's.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    out: Annotated[Path, typer.Option(help="The adapter's folder. A run in it is resumed.")]
+    base: Annotated[
+        str | None, typer.Option(help="In place of the recipe's: a model, or an adapter of one.")
+    ] = None
+    steps: Annotated[int | None, typer.Option(min=1, help="In place of the epochs.")] = None
+    seed: Annotated[int | None, typer.Option(min=0, help="In place of the recipe's.")] = None
 
 
 def qra(
@@ -83,68 +89,60 @@ def qra(
 
 
 @train.command()
+@grouped
 def sft(
     data: Annotated[Path, typer.Argument(help="QRA rows, labelled data, or chat JSONL.")],
-    out: Out,
-    base: Base = None,
-    steps: Steps = None,
+    run: Run,
     recipe: RecipeName = "voice",
     reasoning: Thinks = None,
-    seed: RunSeed = None,
     texts: Texts = None,
     also: Annotated[list[Path] | None, typer.Option(help="More data to mix in.")] = None,
 ) -> None:
     """Tune a chat model to follow up, extract facts, reason and speak."""
-    chosen = _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
-    _train("sft", data, out, chosen, texts=texts, also=also or ())
+    chosen = _recipe(recipe, run, reasoning)
+    _train("sft", data, run.out, chosen, texts=texts, also=also or ())
 
 
 @train.command()
+@grouped
 def interviewer(
     data: Annotated[Path, typer.Argument(help="A folder of transcripts with speaker labels.")],
-    out: Out,
-    base: Base = None,
-    steps: Steps = None,
+    run: Run,
     recipe: RecipeName = "interviewer",
-    seed: RunSeed = None,
 ) -> None:
     """Tune a chat model on real interviewers' questions."""
-    _train("interviewer", data, out, _recipe(recipe, base=base, steps=steps, seed=seed))
+    _train("interviewer", data, run.out, _recipe(recipe, run))
 
 
 @train.command()
+@grouped
 def rapo(
     data: Annotated[Path, typer.Argument(help="QRA rows, or labelled interviews.")],
-    out: Out,
-    base: Base = None,
-    steps: Steps = None,
+    run: Run,
     recipe: RecipeName = "rapo",
     reasoning: Thinks = None,
     judge: Annotated[
         str | None, typer.Option(help="A model that gives the reward, in place of our check.")
     ] = None,
     grpo: Annotated[bool, typer.Option("--grpo", help="Weigh every token alike.")] = False,
-    seed: RunSeed = None,
 ) -> None:
     """Reinforce grounded replies, weighing most the tokens that are the person's own."""
-    chosen = _recipe(recipe, base=base, steps=steps, reasoning=reasoning, seed=seed)
+    chosen = _recipe(recipe, run, reasoning)
     if grpo:
         plain = chosen.rapo.model_copy(update={"amplify": 0.0, "attenuate": 0.0})
         chosen = chosen.model_copy(update={"rapo": plain})
-    _train("rapo", data, out, chosen, judge=judge)
+    _train("rapo", data, run.out, chosen, judge=judge)
 
 
 def _encoder_command(name: str, does: str) -> None:
+    @grouped
     def command(
         data: Annotated[Path, typer.Argument(help="A folder of labelled lives or interviews.")],
-        out: Out,
+        run: Run,
         texts: Texts = None,
-        base: Base = None,
-        steps: Steps = None,
         recipe: RecipeName = name,
-        seed: RunSeed = None,
     ) -> None:
-        _train(name, data, out, _recipe(recipe, base=base, steps=steps, seed=seed), texts=texts)
+        _train(name, data, run.out, _recipe(recipe, run), texts=texts)
 
     train.command(name, help=f"Tune the {name}, which {does}.")(command)
 
@@ -172,10 +170,10 @@ def convert(
     console.out(f"{out} ({out.stat().st_size / 1e6:.0f} MB)")
 
 
-def _recipe(name: str, **overrides: object) -> Any:
+def _recipe(name: str, run: Run, reasoning: Reasoning | None = None) -> Any:
     from thinkpersona.training import recipe
 
-    return recipe.load(name, **overrides)
+    return recipe.load(name, base=run.base, steps=run.steps, reasoning=reasoning, seed=run.seed)
 
 
 def _train(method: str, data: Path, out: Path, recipe: Any, **more: object) -> None:
