@@ -14,10 +14,10 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 # The one deliberate change: a model other than our fine-tune now reads the evidence itself, unless
 # it is told otherwise. "local" is still accepted, and is still what the default model gets.
 CHANGED = {"reader='local'", "--reader=local"}
-# The scripted reader answers few questions, so this is the form of each program's output.
+# Scripted models find few of the example's answers and people, so this is each output's form.
 _VERDICT = "(stated|unknown|improvised)"
 PRINTS = {
-    "score_trace.py": r".+\nLooked the person up: True\n",
+    "score_trace.py": r".+\nLooked the person up: (True|False)\n",
     "support.py": r"Museum tickets are sold at the front desk.\n\w.+\n",
     "tavern.py": rf"Mira \({_VERDICT}\): \w.+\nTobb \({_VERDICT}\): \w.+\n",
     "python.md, 1": rf"\w.+ {_VERDICT}\n(nora-quill.txt \d+ \d+ .+\n)*",

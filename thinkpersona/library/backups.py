@@ -57,16 +57,18 @@ def restore(file: Path, library: Library, name: str | None = None) -> Persona:
     folder = library._chats(name := name or saved_as).folder
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with atomic.scratch(folder) as scratch:
+
+        def keep() -> None:
+            folder.mkdir(mode=0o700, exist_ok=True)
+            for path in Path(scratch).glob(f"{_KEPT}/*"):
+                if not (folder / path.name).exists():
+                    path.rename(folder / path.name)
+
         _unpack(file, Path(scratch))
         try:
-            persona = exchange.import_(graph := Path(scratch, _GRAPH), library, name)
+            return exchange.import_(graph := Path(scratch, _GRAPH), library, name, keep)
         except ThinkPersonaError as error:
             raise type(error)(str(error).replace(str(graph), str(file))) from error
-        folder.mkdir(mode=0o700, exist_ok=True)
-        for path in Path(scratch).glob(f"{_KEPT}/*"):
-            if not (folder / path.name).exists():
-                path.rename(folder / path.name)
-    return persona
 
 
 def _unpack(file: Path, folder: Path) -> None:

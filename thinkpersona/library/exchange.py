@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,10 @@ def export(persona: Persona, out: Path, format: str | None = None) -> None:
                 _transfer(persona._store, target, persona.name)
 
 
-def import_(file: Path, library: Library, name: str | None) -> Persona:
+def import_(
+    file: Path, library: Library, name: str | None, also: Callable[[], None] | None = None
+) -> Persona:
+    """`also` is done just before the persona is saved, so that no kill leaves it without that."""
     if name and plain_name(name) == EXAMPLE:
         raise reserved()
     if files.read_bytes(file, 16) != b"SQLite format 3\0":
@@ -57,12 +61,14 @@ def import_(file: Path, library: Library, name: str | None) -> Persona:
         try:
             with closing(SqliteStore(opened)) as source:
                 source.verify()
-                return copy(source, library, name or file.stem)
+                return copy(source, library, name or file.stem, also)
         except RunError as error:
             raise RunError(str(error).replace(str(opened), str(file))) from error
 
 
-def copy(source: Store, library: Library, name: str) -> Persona:
+def copy(
+    source: Store, library: Library, name: str, also: Callable[[], None] | None = None
+) -> Persona:
     name = plain_name(name)
     if not source.narrator:
         raise InputError("That persona is empty. Export it again.")
@@ -70,7 +76,7 @@ def copy(source: Store, library: Library, name: str) -> Persona:
         raise reserved()
     target = library._shelf.open(name)
     try:
-        _transfer(source, target, name)
+        _transfer(source, target, name, also)
     except BaseException:
         target.close()
         library._shelf.delete(name, if_empty=True)
@@ -78,7 +84,9 @@ def copy(source: Store, library: Library, name: str) -> Persona:
     return Persona(name, target, library._models)
 
 
-def _transfer(source: Store, target: Store, name: str) -> None:
+def _transfer(
+    source: Store, target: Store, name: str, also: Callable[[], None] | None = None
+) -> None:
     """The source as it stood at one moment arrives whole, or not at all."""
     with source.change():
         shards = [source.shard(each) for each in source.sources()]
@@ -92,6 +100,8 @@ def _transfer(source: Store, target: Store, name: str) -> None:
             target.put(shard, embedder)
         target.correct(corrections)
         linking.link(target)
+        if also:
+            also()
 
 
 def _card(persona: Persona) -> dict[str, Any]:
