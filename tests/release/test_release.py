@@ -19,7 +19,7 @@ _VERDICT = "(stated|unknown|improvised)"
 PRINTS = {
     "score_trace.py": r".+\nLooked the person up: (True|False)\n",
     "support.py": r"Museum tickets are sold at the front desk.\n\w.+\n",
-    "tavern.py": rf"Mira \({_VERDICT}\): \w.+\nTobb \({_VERDICT}\): \w.+\n",
+    "tavern.py": rf"mira \({_VERDICT}\): \w.+\ntobb \({_VERDICT}\): \w.+\n",
     "python.md, 1": rf"\w.+ {_VERDICT}\n(nora-quill.txt \d+ \d+ .+\n)*",
     "python.md, 2": rf"\w.+ {_VERDICT}\n",
 }
