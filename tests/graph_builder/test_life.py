@@ -78,13 +78,19 @@ def test_namesakes_are_kept_apart_and_pronouns_find_them(told):
             "My wife had a brother. Her brother drank. His name was Luis.",
             [("", "wife"), ("Luis", "wife's brother")],
         ),
-        ("My brother Carl left. I married Carl.", [("Carl", "brother"), ("Carl", "spouse")]),
+        ("My brother Carl left. I married Carl.", [("Carl", "brother"), ("Carl", "husband")]),
         (
             "My brother-in-law Luis and my brother fished.",
             [("Luis", "brother-in-law"), ("", "brother")],
         ),
         ("I nearly married Carl.", [("Carl", "")]),
         ("I did my teacher training.", []),
+        ("Walt Rowe was the best foreman I ever had.", [("Walt Rowe", "foreman")]),
+        ("I wrote to Peg [M.] Rowe.", [("Peg Rowe", "")]),
+        (
+            "I married Peg. The doctor sent for me. She asked for her brother. His name was Walt.",
+            [("Peg", "wife"), ("Walt", "wife's brother")],
+        ),
     ],
 )
 def test_ties(told, text, people):
@@ -102,12 +108,47 @@ def test_a_deed_stays_with_its_doer(told):
     assert said(life, "goats").antecedent.quote == "And your uncle?"
 
 
+def test_a_description_is_no_second_person(told):
+    life = told(
+        "My boss was Walt Rowe, a sour old man. He drank. It rained. He swore."
+    )._store.life()
+    assert about(life, "drank") == about(life, "swore") == ("Walt Rowe", "boss")
+
+
 @pytest.mark.parametrize("marks", ['""', "“”", "''"])
 def test_a_boast_is_its_speakers(told, marks):
     text = "Uncle Walt talked. He'd say, {}I sank twice. I swam home.{} I said, {}I know.{} I left."
     life = told(text.format(*marks * 2))._store.life()
     assert [each.voice for each in life.statements] == ["own", "reported", "reported", "own", "own"]
     assert about(life, "sank") == about(life, "swam") == ("Uncle Walt", "uncle")
+
+
+@pytest.mark.parametrize(
+    ("text", "voices"),
+    [
+        ("I fell for it 'hook and line.' I left.", ["own", "own"]),
+        ('Peg swore. "Get out!" Peg shouted.', ["own", "reported", "own"]),
+        ("If he asked me, I would stay.", ["own"]),
+        (
+            'I was sent in one wet day to take down a letter, and he said, "Sit. I sank twice."',
+            ["own", "reported"],
+        ),
+    ],
+)
+def test_whose_words(told, text, voices):
+    assert [each.voice for each in told(text)._store.life().statements] == voices
+
+
+def test_a_writers_slips_lose_none_of_the_narrators_words(library, write):
+    text = FRAMED + (
+        '\n"After the flood," Ines said," a tramp came to my door."\n\n'
+        'Ines was christened "Ines" by a monk.\n'
+    )
+    life = library.build("ines", [write(text)], speaker="Ines Duarte")._store.life()
+    assert [each.told for each in life.statements[-2:]] == [
+        "After the flood, a tramp came to my door.",
+        'I was christened "Ines" by a monk.',
+    ]
 
 
 def test_a_writers_telling_is_told_in_the_first_person(library, write):
@@ -193,6 +234,55 @@ def test_the_life_course_is_in_the_order_lived_and_the_narrators_own(told):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "periods"),
+    [
+        (
+            "From the fall of 1950 until May of 1953, I was in the Royal Navy, which I loved.",
+            [
+                (
+                    "job",
+                    1950,
+                    1953,
+                    "From the fall of 1950 until May of 1953, I was in the Royal Navy.",
+                )
+            ],
+        ),
+        (
+            "I finished night school in 1948 and went to work for Pell, who sold hats and gloves.",
+            [
+                ("school", None, 1948, "I finished night school in 1948."),
+                ("job", None, None, "I went to work for Pell."),
+            ],
+        ),
+        (
+            "In later years, when I was head of the mint, a lot of my time went on coins.",
+            [("job", None, None, "I was head of the mint.")],
+        ),
+        (
+            "I am a potter. I lived in Derry. I was born in a small town.",
+            [
+                ("home", None, None, "I was born in a small town."),
+                ("home", None, None, "I lived in Derry."),
+                ("job", None, None, "I am a potter."),
+            ],
+        ),
+        ("They asked if I would work at the mill.", []),
+        ('I said, "I worked at the mill."', []),
+        ("I saw that he sailed and worked as a cook.", []),
+        ("I am a believer.", []),
+    ],
+)
+def test_a_period_has_its_own_clause_and_years(told, text, periods):
+    found = told(text)._store.life().periods
+    assert [(p.kind, p.start, p.end, p.clause) for p in found] == periods
+
+
+def test_a_year_that_is_only_mentioned_dates_nothing_else(told):
+    life = told("I stayed until I retired in 1990. I began as a runner.")._store.life()
+    assert year(life, "runner") is None
+
+
 def test_stories(rosa):
     life = rosa._store.life()
     work = life.story_of(said(life, "dust").cited)
@@ -214,7 +304,7 @@ def test_an_earlier_self_knows_no_later_tie_or_year(told):
         "And then?",
         "In 1952 I sang. Two years later I married Carl.",
     )
-    assert [person.role for person in persona._store.life().people] == ["spouse"]
+    assert [person.role for person in persona._store.life().people] == ["husband"]
     earlier = persona._record(1953).life()
     assert [person.role for person in earlier.people] == [""]
     assert "married" not in repr(earlier)

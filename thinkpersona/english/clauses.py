@@ -5,43 +5,61 @@ import re
 from thinkpersona.english import verbs, words
 from thinkpersona.english.sentences import Span
 
-_SHORT = 14  # words; such a sentence is left whole
-_OWN = r"(?:I|[Ww]e|[Mm]y)\b"
-_TIME = r"(?:(?:[Ii]n|[Ff]rom|[Bb]y|[Aa]round|[Aa]t) [^,;]{0,32}?\d\d,? )"
-_STARTS = re.compile(
-    rf"(?:^|[;—] ?|, (?:(?:and|but|so|where|when|at which \w+) )?| (?:and|but|so|then) )"
-    rf"(?:then,? )?(?P<clause>{_TIME}?{_OWN})"
+_SHORT = 10  # words; such a sentence is left whole
+_TAIL = 8  # words after the phrase
+_SELF = re.compile(r"\b(?:I|[Ww]e)\b(?!,? (?:think|guess|mean|believe|suppose),)")
+_MINE = re.compile(r"\b(?:me|us|[Mm]y|[Oo]ur)\b")
+_PAUSE = re.compile(r"[,;:] |—| (?:and|but|so) (?=(?:[Tt]hey|[Ss]?he|my|our|the|that)\b)")
+_TIME = re.compile(
+    r"\b(?:[Ii]n|[Ff]rom|[Bb]y|[Aa]round|[Aa]t) (?:(?! I | we | and )[^,;]){0,40}?\d\d,? $"
 )
-_ENDS = re.compile(
-    r"[;—]|,? (?:but|because|which|who|so|where|although|though|while|when)\b"
-    r"|, (?:and|I|we|as|\w+ing)\b"
-    rf"| and (?:then |so )?(?:{_OWN}|(?:it|he|she|they|that|there)\b)"
+_SUBORDINATE = re.compile(r"\b(?:when|after|before|while|since|until|as|because) $", re.I)
+_WAITS = re.compile(r"(?:\w+,? )?(?:when(?:ever)?|after|before|while|since|as|because|if)\b", re.I)
+_NOUN = re.compile(r"(?i:the|an?|my) |(?!And )[A-Z]\w+ and $")
+_GOVERNED = re.compile(
+    r"\b(?:if|unless|whether|said|says|told \w+|thought|asked|wish\w*)\b[^,;]*$", re.I
 )
-_GOVERNED = re.compile(r"\b(?:if|unless|whether|said|says|told \w+|thought|asked|wish\w*)\b", re.I)
+_CONJUNCT = re.compile(r",? and (?:then |later |also |so )?(?=(?P<verb>[a-z]+) )")
+_AUXILIARY = re.compile(r"\b(?:was|were|had|have|been|got|would|could|did)\b|['’](?:d|ve)\b")
+_STOPS = re.compile(
+    r"[;—(]| - |,(?! (?!I\b)[A-Z]| \d)|, (?=[A-Z][a-z]+ (?:is|was|had)\b)"
+    r"| (?:but|because|which|who|whom|that|so|where|although|though|while|when|except|if)\b"
+    r"| (?:and|until|till|after|before|since|as) (?:I|we|my|it|he|she|they|that|there|then|also)\b"
+    r"| at (?:that|the) time\b"
+)
+_ASIDE = re.compile(r",? I (?:think|guess|believe|suppose),")
+_RESTS = re.compile(r" (?:in|at|for|from|with|on|near|off|during|to|and|as|by)\b(?! [A-Z]\w+\.?$)")
 _FILLER = re.compile(
     r"^(?:(?:and|but|so|well|oh|yes|yeah|okay|now|anyway|you know|sure)\b[,.]? )+", re.I
 )
+_DANGLING = re.compile(r"(?:,? (?:and|or))+$")
 _MORE_OF_A_NAME = re.compile(r"(?:(?:,| of(?: the)?| and| &)? (?!I\b)[A-Z][\w.-]*\w)+")
 _NAME_SO_FAR = re.compile(r"(?:(?<= )(?!I )[A-Z][\w.-]* )+$")
 
 
 def around(text: str, phrase: Span) -> str:
-    """A run of the sentence's own words, as a whole sentence."""
-    start, end = 0, len(text)
+    """The sentence's own words, as a whole sentence: a subject, its verb, and the phrase."""
+    clause = text
     if len(text.split()) > _SHORT:
-        starts = [
-            m.start("clause") for m in _STARTS.finditer(text) if m.start("clause") <= phrase.start
-        ]
-        start = starts[-1] if starts and not _GOVERNED.search(text[: starts[-1]]) else 0
-        for match in _ENDS.finditer(text, phrase.end):
-            if _is_whole(text[start : match.start()]):
-                end = match.start()
-                break
-    clause = _FILLER.sub("", text[start:end].strip(" ,")) or text
+        subject, start = _start(text, phrase)
+        clause = subject + text[start : _end(text, start, phrase)]
+    clause = _FILLER.sub("", _DANGLING.sub("", clause.strip(" ,"))) or text
     if sum(map(clause.count, '"“”')) % 2:
         clause = re.sub('["“”]', "", clause)
     clause += "" if clause.rstrip('"”').endswith((".", "!", "?")) else "."
     return clause[:1].upper() + clause[1:]
+
+
+def dating(text: str, phrase: Span) -> str:
+    """All the words whose years are those of the phrase."""
+    subject, start = _start(text, phrase)
+    opening = selves[-1].start() if (selves := list(_SELF.finditer(text, 0, start + 2))) else start
+    lead = text[:opening]
+    if _has_verb(lead):
+        lead = match[0] if (match := _TIME.search(lead)) else ""
+    rest = re.sub(r" and \w+ there\b", "", _ASIDE.sub("", text[phrase.end :]))
+    rest = re.sub(r" (until|till) (?:I|we) \w+", r" \1", rest)
+    return f"{lead}{subject}{text[start : phrase.end]}{rest[: _stop(rest, 0)]}"
 
 
 def whole_phrase(text: str, phrase: Span) -> Span:
@@ -60,12 +78,60 @@ def whole_phrase(text: str, phrase: Span) -> Span:
         start = before.start()
     if kept[-1][0][0].isupper() and (more := _MORE_OF_A_NAME.match(text, end)):
         end = more.end()
-    article = re.search(r"\b(?:an?|the|my|our) $", text[:start])
+    article = re.search(r"\b(?:an?|the|my|our|his|her|this|that) $", text[:start])
     return Span(article.start() if article else start, end)
 
 
-def _is_whole(text: str) -> bool:
-    """ "When I left school" waits for its main clause."""
-    waits = re.match(r"(?:\w+,? )?(?:when|after|before|while|since|as|because|if)\b", text, re.I)
-    main = text.partition(", ")[2] if waits else text
-    return any(verbs.is_verb(word) for word in words.tokens(main))
+def _start(text: str, phrase: Span) -> tuple[str, int]:
+    """Where its clause begins, with the subject if that stands further back."""
+    selves = list(_SELF.finditer(text, 0, phrase.start + 2))
+    mine = list(_MINE.finditer(text, selves[-1].end() if selves else 0, phrase.start))
+    pauses = [0, *(m.end() for m in _PAUSE.finditer(text, 0, phrase.start))]
+    if mine:  # "When I came, they put me to cooking."
+        start = max(at for at in pauses if at <= mine[-1].start())
+        opens = re.match(r"(?i:they|s?he|my|our|the|some|an?)\b|[A-Z]", text[start:])
+        if opens and (not selves or start > selves[-1].start()):
+            return "", start
+    if not selves or _GOVERNED.search(text[: selves[-1].start()]):
+        return "", 0
+    subject, start = selves[-1][0], selves[-1].start()
+    pause = max(at for at in pauses if at <= start)
+    lead = text[pause:start]
+    if _NOUN.match(lead) and not _has_verb(lead):
+        return "", pause  # "My brother and I", "The only job I had"
+    if _SELF.search(phrase.of(text)[2:]) or re.search(r", (?:my|they) ", phrase.of(text)):
+        return "", match.start() if (match := _SUBORDINATE.search(text[:start])) else start
+    for match in reversed(list(_CONJUNCT.finditer(text, start, phrase.end + 1))):
+        first, verb = text[start : match.start()], match["verb"]
+        finite = verb in ("was", "were") or (verbs.is_past(verb) and not _AUXILIARY.search(first))
+        plain = not re.search(r"\b(?:s?he|they|who|that|which|it)\b \w+(?:ed|as|ad)\b", first)
+        if match.end() <= phrase.start and finite and plain and len(first.split()) > 3:
+            return f"{subject} ", match.end()
+    return "", match.start() if (match := _TIME.search(text[:start])) else start
+
+
+def _end(text: str, start: int, phrase: Span) -> int:
+    said = text[start : phrase.end]
+    if not _has_verb(said) or (_WAITS.match(said) and ", " not in said):
+        return len(text)
+    stop = _stop(text, phrase.end)
+    if len(text[phrase.end : stop].split()) <= _TAIL:
+        return stop
+    rests = [m.start() for m in _RESTS.finditer(text, phrase.end, stop)]
+    near = [at for at in rests if len(text[phrase.end : at].split()) <= _TAIL]
+    whole = (at for at in reversed(near) if not verbs.is_verb_form(text[:at].rpartition(" ")[2]))
+    return next(whole, phrase.end if near else stop)
+
+
+def _stop(text: str, start: int) -> int:
+    """Where the next clause begins."""
+    stops = [match.start() for match in [_STOPS.search(text, start)] if match]
+    stops += [m.start() for m in _CONJUNCT.finditer(text, start) if verbs.is_verb_form(m["verb"])]
+    return min(stops, default=len(text))
+
+
+def _has_verb(text: str) -> bool:
+    said = words.tokens(text)
+    return any(verbs.is_past(w) or w in ("am", "m", "is", "are", "have", "ve") for w in said) or (
+        said[:1] in (["i"], ["we"], ["they"]) and any(map(verbs.is_verb, said[1:3]))
+    )

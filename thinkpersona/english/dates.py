@@ -20,7 +20,7 @@ _YEAR = re.compile(
 _SPELLED_YEAR = re.compile(r"\b(1[89]) (?:oh? )?(\d\d|(?<=[oh] )\d)\b|\b(20) ([12]\d)\b")
 _NUMBERED = re.compile(r"\b(?:[Rr]oom|[Bb]uilding|[Nn]umber|No\.|[Mm]odel|[Ff]light|[A-Z]{2,}) $")
 _ARTICLE = re.compile(r"\b(?:[Tt]he|[Aa]) $")
-_ABOUT = r"(?:(?:only|just|about|around|nearly|almost|barely|maybe|not quite|still|then) )*"
+_ABOUT = r"(?:(?:only|but|just|about|around|nearly|almost|barely|maybe|not quite|still|then) )*"
 _OLD = r"(?: years?(?: old| of age)?)"
 _ENDS = r"(?=\s*(?:[,.;!?—]|$)| (?:I|we|when|and|then|at|in|my|that|or|but|so|before|now)\b)"
 _AGES = [
@@ -49,6 +49,9 @@ _SHIFTS = [
     (re.compile(r"\b[Tt]he (?:previous year|year before(?: that\b|(?=[,.])))"), "then", -1),
     (re.compile(r"\b(?:[Tt]hat|[Tt]he same|[Tt]hat same) year\b"), "then", 0),
 ]  # fmt: skip
+_MONTH = re.compile(
+    r"(?<=\w )(?:January|February|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October)\b"
+)
 _VAGUE = re.compile(r"(?:\d,? (?:or|to) |\d, |\d-|half |couple of )$")
 _LASTED = re.compile(r"\b(?:for )?(\d\d?) years\b(?! (?:ago|old|of age|later|after|before|earl))")
 _RANGE = re.compile(r"(?:\bto|until|till|through|\band|[-–]) ?(?:[A-Za-z]+ (?:of )?)?$")
@@ -129,6 +132,15 @@ def bounds(text: str, latest: int | None) -> tuple[int | None, int | None]:
         return None, first.year
     ends = (y for y in rest if _RANGE.search(text[: y.at]) or _UNTIL.search(text[first.at : y.at]))
     return first.year, next((end.year for end in ends if end.year >= first.year), None)
+
+
+def only_ends(text: str, year: Year) -> bool:
+    """Whether it is the far end of a time that is being told of, as in "until 1972"."""
+    return re.search(r"\b(?:until|till)\b[^,;]{0,30}$", text[: year.at]) is not None
+
+
+def months(text: str) -> set[str]:
+    return set(_MONTH.findall(text))
 
 
 def tells_an_end(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from thinkpersona.english import kinship, titles, verbs, words
+from thinkpersona.english import given_names, kinship, titles, verbs, words
 from thinkpersona.english.sentences import Span
 
 _BEFORE = titles.COURTESY | titles.RANKS
@@ -35,6 +35,18 @@ def spans(text: str) -> Iterator[Span]:
         name = text[start : match.end()]
         if name and not name.isupper() and not text.startswith(("'t", "’t"), match.end()):
             yield Span(start, match.end())
+
+
+def sex(name: str) -> str:
+    """ "he", "she" or "", by its title, or else by a given name that only one sex has."""
+    given = parts(name)[:1] if len(parts(name)) > 1 or not is_titled(name) else ()
+    return kinship.sex(name.partition(" ")[0]) or given_names.sex("".join(given))
+
+
+def is_full(name: str) -> bool:
+    """Whether it is a given name and a surname, unlike "Albert Street"."""
+    said = parts(name)
+    return len(said) in (2, 3) and bool(given_names.sex(said[0])) and not verbs.is_common(said[-1])
 
 
 def is_titled(name: str) -> bool:

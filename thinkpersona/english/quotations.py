@@ -6,7 +6,7 @@ from typing import NamedTuple
 SAYING = (
     r"(?:sa(?:id|ys?|ying)|ask(?:ed|s)?|t(?:old|ells?)|answer(?:ed|s)|repl(?:ied|ies)|wrote|writes"
     r"|(?:explain|add|remark|recall|exclaim|claim|shout|yell|holler|whisper|laugh|insist|admit"
-    r"|assert|comment|boast|sigh|grin|mutter|call|suggest|respond)(?:ed|s)?|admitted|grinned|cried"
+    r"|assert|comment|boast|sigh|grin|mutter|call|suggest|respond|retort|bawl|scream|roar|protest)(?:ed|s)?|admitted|grinned|cried"
     r"|(?:continu|declar|stat|observ|conclud|chuckl|smil|inquir|resum|relat|announc)e[ds]"
     r"|began|went on|goes on|goes|thought)"
 )
@@ -16,6 +16,10 @@ _SINGLE_OPENING = re.compile(
     r"(?:^|(?<=[,:] )|(?<=said )|(?<=says ))['‘](?=[A-Z](?!is\b|was\b|ause\b))", re.M
 )
 _SINGLE_CLOSING = re.compile(r"(?<=[.,!?])['’](?!\w)")
+_SINGLE_PHRASE = re.compile(r"(?<=[a-z] )['‘]\w[^'‘’“]*[.,!?]['’](?!\w)")
+_BRINGS_IN = re.compile(rf"\b{SAYING}, ?$")
+_WAITS = re.compile(r"(?:When|After|Before|While|If|Since|As|In|On|At|For|By|One)\b[^,]*,$")
+_NAMING = re.compile(r"\bcall(?:ed|s)? (?:him|her|it|me|them|us|the|an?)$")
 
 
 class Part(NamedTuple):
@@ -30,7 +34,9 @@ def prefers_single(text: str) -> bool:
 
 def doubled(text: str) -> str:
     """With double marks in place of the single ones that stand around speech."""
-    return _SINGLE_CLOSING.sub("”", _SINGLE_OPENING.sub("“", text))
+    text = _SINGLE_OPENING.sub("“", text)
+    phrases = {match.end() for match in _SINGLE_PHRASE.finditer(text)}
+    return _SINGLE_CLOSING.sub(lambda m: m[0] if m.end() in phrases else "”", text)
 
 
 def parts(text: str, *, inside: bool) -> tuple[list[Part], bool]:
@@ -43,7 +49,8 @@ def parts(text: str, *, inside: bool) -> tuple[list[Part], bool]:
         elif before in ("", " ", "(") and after.strip():
             opens = True
         else:
-            opens = not inside and after.isalnum()
+            astray = before == " " or _BRINGS_IN.search(text[: match.start()][-20:])
+            opens = not inside and (after.isalnum() or bool(astray and after))
         found.append(Part(text[at : match.start()], inside or (not opens and not found)))
         inside, at = opens, match.end()
     found.append(Part(text[at:], inside))
@@ -56,7 +63,7 @@ def is_speech(found: list[Part]) -> bool:
         before = found[n - 1].text.rstrip() if n else ""
         brought_in = before.endswith((",", ":")) or _SAYING.search(before[-12:])
         whole = part.text.rstrip().endswith((",", ".", "?", "!")) or len(found) == 1
-        if part.quoted and (brought_in or (not n and whole)):
+        if part.quoted and (brought_in or (not n and whole)) and not _NAMING.search(before):
             return True
     return False
 
@@ -79,9 +86,10 @@ def unframed(found: list[Part]) -> str:
     for text in (part.text.strip() for part in found if part.quoted):
         if said.endswith(","):
             first = text.split()[0]
-            if first[0].isupper() and len(said.split()) > 2:
+            waits = _WAITS.match(said)
+            if first[0].isupper() and len(said.split()) > 2 and not waits:
                 said = f"{said[:-1]}."
-            elif first not in ("and", "but", "so") and len(said.split()) > 1:
+            elif first not in ("and", "but", "so") and len(said.split()) > 1 and not waits:
                 said = said[:-1]
         said = f"{said} {text}".strip()
     return f"{said[:-1]}." if said.endswith(",") else said

@@ -68,8 +68,12 @@ def named(text: str, narrator: str, sex: Sex) -> list[re.Match[str]]:
 
 def first_person(text: str, narrator: str, sex: Sex, rival: int | None = None) -> str:
     """`rival` is where somebody of the same sex becomes the subject. A later "he" is that one."""
+    quoted = [range(*match.span()) for match in re.finditer(r'"[^"]*"', text)]
     for match in reversed(named(text, narrator, sex)):
-        text = text[: match.start()] + _ME + " " * (len(match.group()) - 1) + text[match.end() :]
+        if not any(match.start() in each for each in quoted):
+            text = (
+                text[: match.start()] + _ME + " " * (len(match.group()) - 1) + text[match.end() :]
+            )
     text = re.sub(r"\0( +)(['’]s\b)", "\0\\2\\1", text)
     tokens = list(_TOKEN.finditer(text))
     pieces, at = [], 0

@@ -63,7 +63,8 @@ def _ends(text: str, match: re.Match[str]) -> bool:
     following = _NEXT.match(text, match.end())
     if following and following.group(1).islower():
         return False
-    return mark != "." or not _ABBREVIATION.search(text[max(0, match.start() - 16) : match.start()])
+    before = text[max(0, match.start() - 16) : match.start()]
+    return mark not in (".", ".]") or not _ABBREVIATION.search(before)
 
 
 def _line_ends(text: str, start: int, end: int) -> Iterator[int]:

@@ -23,6 +23,11 @@ def is_past(word: str) -> bool:
     )
 
 
+def is_verb_form(word: str) -> bool:
+    """Whether it is a verb's past or its "-ing"."""
+    return word.islower() and (is_past(word) or (word.endswith("ing") and is_verb(word)))
+
+
 def is_common(word: str) -> bool:
     """Whether it is an ordinary word when it has no capital."""
     return bool(_lemmas(word))
@@ -30,6 +35,10 @@ def is_common(word: str) -> bool:
 
 def is_only_noun(word: str) -> bool:
     return set(_lemmas(word)) == {"NOUN"}
+
+
+def may_be_noun(word: str) -> bool:
+    return "NOUN" in _lemmas(word) or not _lemmas(word)
 
 
 def is_adverb(word: str) -> bool:

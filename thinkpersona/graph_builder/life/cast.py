@@ -9,6 +9,7 @@ from thinkpersona.graph.schema import Citation, Correction, Fact, touches
 from thinkpersona.graph.spelling import Spelling
 
 _FRESH = 12  # sentences, within which "my friend" is the friend last spoken of
+_KNOWN = 40  # sentences
 
 
 @dataclass(eq=False)
@@ -34,6 +35,10 @@ class Human:
         through = self.owner.described(depth - 1) if depth > 1 else ""
         return f"{through}'s {role}" if through else ""
 
+    def is_only(self, given: str) -> bool:
+        """Whether nothing but that name is known of them."""
+        return not self.role and {names.parts(name) for name in self.called} == {(given,)}
+
     def fits(self, name: str, role: str, owner: "Human | None", sex: str) -> bool:
         if sex and self.sex and sex != self.sex:
             return False
@@ -58,6 +63,11 @@ class Cast:
             for each in self._by_word.get(word, ())
             if each.fits(name, role, owner, sex) and (not new or len(parts) > 1)
         ]
+        if names.is_titled(name):  # "Dr. Vale" stays who he was, when Mrs. Vale has come in.
+            namesakes = [each for each in namesakes if name in each.called] or namesakes
+        elif " " in name:
+            # "Ann Reed" need not be the Ann of an hour before.
+            namesakes = [h for h in namesakes if now - h.seen <= _KNOWN or not h.is_only(parts[0])]
         tied = [
             each
             for each in (self.humans if role else ())

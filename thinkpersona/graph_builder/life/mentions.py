@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-from thinkpersona.english import kinship, names, verbs, words
+from thinkpersona.english import kinship, names, titles, verbs, words
 from thinkpersona.graph.schema import Span
 from thinkpersona.graph_builder.life.notes import Note
 
@@ -29,6 +29,7 @@ _STRANGER = re.compile(
     rf"{_SOME} (?P<sort>{_SORT}{{0,3}}?)(?P<noun>{_ANYBODY}|{kinship.PATTERN})\b(?!-)"
     r"|\b[Ss]ome(?:body|one)\b"
 )
+_THE_SAME = re.compile(r"[Tt]h(?:is|at|e) (?:man|woman|gentleman|lady)")
 _ACTING = re.compile(rf"{_SOME} (?P<sort>{_SORT}{{0,2}}?)(?P<noun>{_DOER}|\w+(?= who\b))\b")
 _DESCRIBES = re.compile(r"(?:\b(?:is|was|as|became|be|been|being|like)|['’]s|,)(?: \w+ly| such)? $")
 _HAD = re.compile(
@@ -69,7 +70,11 @@ def roll(notes: Sequence[Note]) -> IsName:
     for note in notes:
         for span, chance in _candidates(note):
             votes[names.bare(span.of(note.told))].append(chance)
-    sure = {name for name, chances in votes.items() if fmean(chances) >= _MIN_VOTE}
+    sure = {
+        name
+        for name, chances in votes.items()
+        if fmean(chances) >= _MIN_VOTE and not _is_ordinary(name)
+    }
     ends = {part for name in sure for part in (name.split()[:1] + name.split()[-1:])}
     known = sure | {name for name in votes if name in ends and not verbs.is_common(name)}
     return lambda name: names.bare(name) in known
@@ -99,7 +104,9 @@ def of(text: str, is_name: IsName, nouns: Sequence[str] = ()) -> list[Mention]:
         acts = match.re is _STRANGER or follows == ["who"] or _does(text, span, follows[0])
         describes = _DESCRIBES.search(text[: span.start]) and not is_subject(text, span)
         if plain and acts and not describes and not any(span.overlaps(m.span) for m in found):
-            found.append(Mention(kind="stranger", span=span, sex=kinship.sex(noun)))
+            known = _THE_SAME.fullmatch(match[0]) and follows != ["who"]
+            kind: Literal["pronoun", "stranger"] = "pronoun" if known else "stranger"
+            found.append(Mention(kind=kind, span=span, sex=kinship.sex(noun)))
     for match in _PRONOUN.finditer(text):
         if not any(Span(*match.span()).overlaps(each.span) for each in found):
             found.append(
@@ -113,6 +120,13 @@ def is_subject(text: str, span: Span) -> bool:
     return _LEADS.search(text[max(span.start - 40, 0) : span.start]) is not None
 
 
+def _is_ordinary(name: str) -> bool:
+    """As "Junior Stenographer" is."""
+    said = name.split()
+    common = len(said) > 1 and not names.sex(name) and all(map(verbs.is_common, said))
+    return common or name in titles.COURTESY
+
+
 def _does(text: str, span: Span, following: str) -> bool:
     return is_subject(text, span) and verbs.is_past(following) and following not in ("was", "had")
 
@@ -120,7 +134,7 @@ def _does(text: str, span: Span, following: str) -> bool:
 def _candidates(note: Note) -> Iterator[tuple[Span, float]]:
     marks = list(note.found("name"))
     for span in names.spans(note.told):
-        if names.is_titled(span.of(note.told)):
+        if names.is_titled(span.of(note.told)) or names.is_full(span.of(note.told)):
             yield span, 1.0
             continue
         own = [
@@ -180,7 +194,7 @@ def _names(text: str, is_name: IsName, roles: Sequence[Mention]) -> Iterator[Men
                 name="" if role and name == first else name,
                 role=role or had,
                 owner="my" if role or had else "",
-                sex=kinship.sex(role or had or first),
+                sex=kinship.sex(role or had) or ("" if after_role else names.sex(name)),
             )
 
 
@@ -223,6 +237,11 @@ def _introduced(text: str, found: Sequence[Mention]) -> list[Mention]:
             if _NAMED.fullmatch(gap) or gap in (" ", ", "):
                 span, sex = Span(last.span.start, each.span.end), each.sex or last.sex
                 joined[-1] = replace(each, span=span, sex=sex, new=len(gap) > 2)
+                continue
+        if last and last.kind == "person" and each.kind == "stranger":
+            apposed = re.match(r", an? ", text[last.span.end : each.span.start + 3])
+            if apposed and len({last.sex, each.sex} - {""}) < 2:  # "Rosa, a kind woman"
+                joined[-1] = replace(last, sex=last.sex or each.sex)
                 continue
         joined.append(each)
     return joined

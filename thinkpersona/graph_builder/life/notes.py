@@ -32,6 +32,7 @@ class Note:
     strikes: list[Correction] = field(default_factory=list)
     voice: Voice = "own"
     frame: str = ""  # the words that bring in its quotation
+    quotes_another: bool = False
     about: str = ""
     antecedent: Citation | None = None
     when: When | None = None

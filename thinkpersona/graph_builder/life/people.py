@@ -1,6 +1,7 @@
 """Whom each sentence is about, read in order, as a listener follows "he" back to a name."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,11 +15,14 @@ from thinkpersona.graph_builder.life.mentions import Mention
 from thinkpersona.graph_builder.life.notes import Note
 
 _REACH = 3  # sentences, over which a pronoun finds even one who was no subject
+_FAR = 7  # sentences, over which it finds one with a name
 _COURTSHIP = 10  # sentences, from "I met Rosa" to "we married"
 _OTHER = 0.5
 _SUBJECT = 0.9
 _IN_PASSING = re.compile(r"\b(?:of|from|like|as|than|without) $")
 _SELF = re.compile(r"\b(?:I|[Ww]e)\b")
+_MINE = re.compile(r"\b(?:me|us)\b")
+_THE_PARENT = re.compile(r"\b[Tt]he(?= (?:mother|father)\b(?! of))")
 _QUOTATION = re.compile(r"\"[^\"]*\"|“[^”]*”")
 _OPENING = re.compile(
     r"(?:(?:and|but|so|well|then|now|just|right),? )*"
@@ -34,10 +38,16 @@ _TIES = {
         r"\bI (?:(?:met and|finally|then|later|had) )?(?:(?:got|was) married to|married) $"
     ),
     "boss": re.compile(
-        r"\bI (?:\w+ ){0,3}(?:work(?:ed|ing)? (?:directly )?(?:for|under)|reported to) $"
+        r"\bI (?:(?!would|could|might|want|will)\w+ ){0,3}"
+        r"(?:work(?:ed|ing)? (?:directly )?(?:for|under)|reported to) $"
     ),
     "colleague": re.compile(r"\bI (?:\w+ )?worked (?:\w+ly )?(?:with|alongside) $"),
 }
+_AFTER = re.compile(
+    rf",? (?:who )?(?:was|is) the (?:\w+ )?(?P<role>{kinship.PATTERN}) (?:that )?I (?:ever )?had\b"
+    r"|,? (?:(?:who )?was )?the \w+ (?P<before>before me)\b"
+    r"| (?P<bore>gave birth to)(?P<me> me\b)?"
+)
 _WE_MARRIED = re.compile(r"\b[Ww]e (?:\w+ )?(?:got |were |was )?married\b")
 _MET = re.compile(r"\bI (?:\w+ )?met $")
 
@@ -46,6 +56,7 @@ class _Seen(NamedTuple):
     human: Human
     at: int
     weight: float  # in sentences: how much longer than others it stays in mind
+    new: bool = False
 
 
 def follow(
@@ -71,6 +82,9 @@ class _Listener:
         self._seen: list[_Seen] = []
         self._subject: Human | None = None  # of the sentence before
         self._met: _Seen | None = None
+        # A writer opens with the birth of the one whose life it is.
+        opening = next((note for note in notes if note.voice != "aside"), None)
+        self._opening = opening if opening and opening.voice == "written" else None
 
     def hear(self, at: int, note: Note) -> Human | None:
         """Whose deed or words the sentence is, if not the narrator's."""
@@ -87,6 +101,8 @@ class _Listener:
         text = _QUOTATION.sub(lambda m: '"' * len(m[0]), note.told) if note.frame else note.told
         if note.voice == "reported" and text == note.told:
             text = note.frame if text.startswith(note.frame) else ""
+        if note.voice == "written":
+            text = _THE_PARENT.sub("our", text)
         found = self._resolve(text, note, note.cited, at)
         subject = (
             self._speaker(note, text, found)
@@ -94,7 +110,8 @@ class _Listener:
             else self._doer(note, text, found)
         )
         if subject:
-            self._seen.append(_Seen(subject, at, _SUBJECT))
+            if subject.named_in or subject.sex:  # "They" is nobody for a "he" to mean.
+                self._seen.append(_Seen(subject, at, _SUBJECT))
             self._count(subject, note.cited)
             note.antecedent = subject.named_in if subject.named_in != note.cited else None
         self._subject = subject
@@ -110,10 +127,11 @@ class _Listener:
         now = int(at)
         for mention in mentions.of(text, self._is_name, mentions.ties(note)):
             if mention.kind == "pronoun":
-                human = self._antecedent(mention.sex, now)
+                acted_on = mention.span.of(text) == "him"
+                human = self._antecedent(mention.sex, now, acted_on=acted_on)
             elif mention.kind == "stranger":
                 human = Human(sex=mention.sex, named_in=cited)
-            elif not mention.role and names.is_of(mention.name, note.source.narrator):
+            elif self._is_narrator(mention, note):
                 continue
             else:
                 human = self._person(
@@ -123,9 +141,18 @@ class _Listener:
                 self._tie(mention, human, text, note, now)
                 self._count(human, cited)
             human.seen = now
-            self._seen.append(_Seen(human, now, _SUBJECT if known_only else _weight(mention, text)))
+            weight = _SUBJECT if known_only else _weight(mention, text)
+            new = mention.kind != "stranger" or not text[mention.span.start :].lower().startswith(
+                "the "
+            )
+            self._seen.append(_Seen(human, now, weight, new))
             found.append((mention, human))
         return found
+
+    def _is_narrator(self, mention: Mention, note: Note) -> bool:
+        if note is self._opening and "gave birth" in note.told:
+            return mention.role in ("son", "daughter")
+        return not mention.role and names.is_of(mention.name, note.source.narrator)
 
     def _person(
         self, mention: Mention, text: str, note: Note, cited: Citation, now: int, last: Human | None
@@ -156,6 +183,11 @@ class _Listener:
         """What a verb says of them: "I married Carl"."""
         before = text[max(mention.span.start - 60, 0) : mention.span.start]
         owns = text.startswith(("'s", "’s"), mention.span.end)
+        after = _AFTER.match(text, mention.span.end)
+        if after and note.is_own and human.called and not human.role and not note.strikes:
+            bore = after["bore"] and (after["me"] or note is self._opening)
+            role = after["role"] or "mother" * bool(bore) or "predecessor" * bool(after["before"])
+            self.cast.learn(human, note.cited, role=role)
         if not note.is_own or owns or words.negated(before[-30:]) or mention.role:
             return
         if _MET.search(before) and mention.name:
@@ -165,16 +197,27 @@ class _Listener:
             if human.called and free and pattern.search(before) and not note.strikes:
                 self.cast.learn(human, note.cited, role=role)
 
-    def _antecedent(self, sex: str, now: int) -> Human:
+    def _antecedent(self, sex: str, now: int, *, acted_on: bool = False) -> Human:
         """The one of that sex who is most in mind."""
         near = [
             s
             for s in self._seen[-40:]
-            if now - s.at - 2 * s.weight <= _REACH and s.human.sex in (sex, "")
+            if s.human.sex in (sex, "")
+            and now - s.at - 2 * s.weight <= (_FAR if s.human.called and s.human.sex else _REACH)
         ]
-        best = max(
-            reversed(near), key=lambda s: s.at + s.weight + 0.2 * bool(s.human.sex), default=None
-        )
+        told = Counter(s.human for s in self._seen[-12:])
+        new = {s.human for s in near if s.new}
+
+        def in_mind(seen: _Seen) -> float:
+            # "The doctor" who comes in passing is seldom the "she" that follows.
+            doubt = (
+                0.0 if seen.human.sex else 2.5 if sex == "she" and seen.human not in new else 0.2
+            )
+            # "Him" is likelier the one who was acted on before.
+            weight = -0.3 if acted_on and seen.weight == _SUBJECT else seen.weight
+            return seen.at + weight + 0.1 * min(told[seen.human], 6) - doubt
+
+        best = max(reversed(near), key=in_mind, default=None)
         human = best.human if best else Human()
         human.sex = sex
         return human
@@ -223,7 +266,9 @@ class _Listener:
             return self._subject  # "Broke her hip out there."
         if note.marks.other < _OTHER:
             return None
-        return Human() if _THEY.match(text, start) or not rest else rest[0][1]
+        if _THEY.match(text, start):
+            return None if _MINE.search(text) else Human()
+        return rest[0][1] if rest else None
 
     def _count(self, human: Human, cited: Citation) -> None:
         if cited not in human.mentions[-1:]:

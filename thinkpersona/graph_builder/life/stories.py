@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median_low
 
-from thinkpersona.english import words
+from thinkpersona.english import titles, words
 from thinkpersona.graph.life import Story
 from thinkpersona.graph.schema import Citation, Span
 from thinkpersona.graph.topics import TOPICS
@@ -14,11 +14,12 @@ from thinkpersona.graph_builder.life.notes import Note
 _OPENS = 0.42
 _MIN_WORDS = 35  # before a story may end in the middle of a turn
 _MAX_WORDS = 260
+_BARE_WORDS = 2
 _MIN_TOPIC = 0.05
 _SURE_TOPIC = 0.4
 _TOPICS = 6
 _TITLE_WORDS = range(2, 9)
-_PAUSE = re.compile(r"[,;:.!?—\"“”()]+(?:\s|$)|—|^[\"“]")
+_PAUSE = re.compile(r"[,;:!?—][\"”)]*(?:\s|$)|\.[\"”)]*$|—|^[\"“]|(?<=[,:] )[\"“]| \(|\)")
 
 
 def divide(notes: Sequence[Note]) -> list[Sequence[Note]]:
@@ -27,6 +28,8 @@ def divide(notes: Sequence[Note]) -> list[Sequence[Note]]:
     size = 0
     for note in notes:
         opens = _opening(note) >= _OPENS and (note.opens_turn or size >= _MIN_WORDS)
+        # A new question after a bare "No." is on a new matter.
+        opens = opens or bool(note.asked and size <= _BARE_WORDS and runs and runs[-1][0].asked)
         if not runs or opens or note.passage.chapter != runs[-1][0].passage.chapter:
             runs.append([])
             size = 0
@@ -107,9 +110,11 @@ def _title(said: Sequence[Note]) -> str:
         for clause in map(Span, edges[::2], edges[1::2]):
             inside = [(p.chance, span) for p, span in marks if span.overlaps(clause)]
             chance, span = max(inside, default=(0.0, clause))
+            span = _widened(note.told, span)
             whole = _trimmed(clause.of(note.told))
             text = whole if len(whole.split()) in _TITLE_WORDS else _trimmed(span.of(note.told))
-            fits = len(text.split()) in _TITLE_WORDS and len(words.content(text)) > 1
+            telling = words.content(text) - titles.COURTESY
+            fits = len(text.split()) in _TITLE_WORDS and len(telling) > 1
             options.append((fits, chance + 0.05 * note.marks.core * note.is_own, text))
     fits, _, text = max(options, key=lambda option: option[:2])
     if not fits and said[0].question and len(text.split()) < _TITLE_WORDS[-1]:
@@ -120,10 +125,17 @@ def _title(said: Sequence[Note]) -> str:
     return text[:1].upper() + text[1:80]
 
 
+def _widened(text: str, span: Span) -> Span:
+    """To whole words, with the title before a name and the name after a title."""
+    before = re.search(r"(?:\b[A-Z][a-z]?s?\. )?[^\s—]*$", text[: span.start])
+    after = re.match(r"[\w'’-]*(?:\. [A-Z]\w+)?", text[span.end :])
+    return Span(before.start() if before else span.start, span.end + (after.end() if after else 0))
+
+
 def _trimmed(text: str) -> str:
     """Without the small words that lead from or into the rest of its sentence."""
     text = re.sub(
-        r"^(?:(?:and|but|so|well|then|of|that|which|because|or)\b\W*)+",
+        r"^(?:(?:and|but|so|well|then|of|that|which|because|or)\b(?!['’])\W*)+",
         "",
         text.strip(),
         flags=re.I,
@@ -131,4 +143,4 @@ def _trimmed(text: str) -> str:
     loose = (
         r"(?: (?:and|but|or|the|an?|of|to|in|at|on|for|with|my|our|his|that|was|were|I|as|from))+$"
     )
-    return re.sub(loose, "", text).strip(' ,;:."“”')
+    return re.sub(loose, "", re.sub('["“”]', "", text)).strip(" ,;:.")

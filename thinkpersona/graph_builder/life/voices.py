@@ -20,9 +20,13 @@ _SPEAKER = re.compile(
 )
 _SAYS = re.compile(rf"\b{SAYING}\b")
 _THE_SPEAKER = re.compile(r"\b[Tt]he (?:\w+ ){1,2}(?:continued|went on|began|replied|resumed)\b")
-_UNMARKED = re.compile(rf"\b{SAYING}(?: (?:to )?(?:me|us))?[,:] (?=(?:\w+,? )?(?:I|[Mm]y|[Ww]e)\b)")
+_UNMARKED = re.compile(
+    r"\b(?:sa(?:id|ys?)|t(?:old|ells?)|ask(?:ed|s)|answered|replied)(?: (?:to )?(?:me|us))?[,:] "
+    r"(?=(?:\w+,? )?(?:I|[Mm]y|[Ww]e)\b)"
+)
+_IN_A_CLAUSE = re.compile(r"\b(?:if|when|whenever|as|like|what|whatever) (?:\w+ ){1,2}$", re.I)
 _CRIED = re.compile(r"[?!][\"”]$")
-_ONLY_A_FRAME = re.compile(rf"(?:[A-Z][\w.]* ){{1,3}}{SAYING}\b(?:(?! that )[^\"“:])*(?<!,)\.$")
+_ONLY_A_FRAME = re.compile(rf"(?:[A-Z][\w.]* ){{1,3}}{SAYING}\b(?:(?! that )[^\"“:])*(?:\.$|;)")
 _OWN_DEED = re.compile(r"\b(?:I|[Ww]e)\b")
 _ENDED = re.compile(r"[.!?…,;:—。！？][\"'”’)\]]*$")
 _HEADING_WORDS = 12
@@ -211,7 +215,7 @@ def _in_own_telling(
     theirs = False
     if parts and not outside:
         if last and quoting and last.frame:
-            note.frame, theirs = last.frame, last.voice == "reported"
+            note.frame, theirs = last.frame, last.quotes_another
         else:
             leading = last.told if last and _SAYS.search(last.told) else ""
             note.frame, theirs = '"', _is_anothers(trailing or leading) is not False
@@ -220,16 +224,20 @@ def _in_own_telling(
         passing = len(outside.split()) > 2 * _FRAME_WORDS and not _FIRST_PERSON.search(note.told)
         speaker = _is_anothers(outside)
         if last and quoting and parts[0].quoted and not _SAYS.search(outside):
-            speaker = last.voice == "reported"
+            speaker = last.quotes_another
         note.frame = outside
-        theirs = not (busy or passing) and (marked == "reported" if speaker is None else speaker)
-    elif match := _UNMARKED.search(note.told):
+        note.quotes_another = marked == "reported" if speaker is None else speaker
+        theirs = note.quotes_another and not (busy or passing)
+    elif (match := _UNMARKED.search(note.told)) and not _IN_A_CLAUSE.search(
+        note.told[: match.start()]
+    ):
         note.frame = note.told[: match.end()]
         theirs = bool(_is_anothers(note.frame))
     elif marked == "reported" and last and last.voice == "reported" and not quoting:
         note.frame, theirs = last.frame, bool(_FIRST_PERSON.search(note.told))
     if note.frame and any(part.quoted for part in parts):
         note.told = quotations.marked(parts)
+    note.quotes_another = note.quotes_another or theirs
     note.voice = "reported" if theirs else marked if marked in ("wish", "aside") else "own"
 
 
@@ -261,4 +269,5 @@ def _retell(note: Note, sex: str, *, rival: bool) -> bool:
     ]
     at = others[0] if others else 0 if rival and not own else None
     note.told = retelling.first_person(note.told, narrator, sex, at)
-    return at is not None and not any(start > at for start in own)
+    supposed = note.told.startswith("If ")
+    return at is not None and not supposed and not any(start > at for start in own)

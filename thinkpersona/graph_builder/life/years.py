@@ -10,6 +10,8 @@ from thinkpersona.graph_builder.life.notes import Note
 
 _REACH = 4  # sentences, over which "two years later" finds its year
 _NEAR = 8  # sentences, over which a year holds outside its story
+_LONGEST_LIFE = 105
+_SAME_TIME = re.compile(r"\b[Tt]hat (?:same )?(?:year|spring|summer|fall|autumn|winter|month)\b")
 _SAME_EVENT = 0.75
 _MY_BIRTH = re.compile(
     r"\bI(?: was| were|['’]m| am)?(?: \w+ly)? born(?:ed)?\b|^(?:Well, )?Born\b|\bgave birth to me\b"
@@ -145,24 +147,35 @@ def _last_dated(notes: Sequence[Note], at: int) -> Note | None:
     return None
 
 
+def _sets_the_time(note: Note, said: Sequence[dates.Year]) -> bool:
+    """Whether the story is now in its year. "The 1973 fire" and "until 2017" only mention one."""
+    earliest = (note.source.recorded or 0) - _LONGEST_LIFE
+    ends = dates.only_ends(note.told, said[0])
+    return not ends and said[-1].year > earliest and not all(year.describes for year in said)
+
+
 def _spread(notes: Sequence[Note], openings: set[Note]) -> None:
     """A year holds for the sentences after it, until the story moves on."""
     anchor: When | None = None
-    about, since, crossed = "", 0, False
+    about, since, crossed, months = "", 0, False, set[str]()
     for note, following in zip(notes, [*notes[1:], None], strict=True):
         since, crossed = since + 1, crossed or note in openings
+        if months & dates.months(note.told) or _SAME_TIME.search(note.told):
+            since, crossed = 0, False
         if note.adrift or (crossed and (since > _NEAR or note.opens_turn)):
             anchor = None
         said = dates.years(note.told, note.source.recorded)
         asked = dates.years(note.question, note.source.recorded)
-        if note.when and note.is_own and not (said and all(year.describes for year in said)):
+        if said and not _sets_the_time(note, said):
+            anchor = anchor if all(year.describes for year in said) else None
+        elif note.when and note.is_own:
             year = (
                 said[-1].year
                 if note.when.how == "said" and said and not note.strikes
                 else note.when.year
             )
             anchor = When(year=year, how="near", basis=(note.cited, *note.when.basis))
-            about, since, crossed = note.about, 0, False
+            about, since, crossed, months = note.about, 0, False, dates.months(note.told)
         elif note.when is None and note.is_own:
             if _MOVES_ON.search(note.told) or note.age is not None:
                 anchor = None
