@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from lxml import html
@@ -9,6 +11,7 @@ from thinkpersona.graph.life import When
 from thinkpersona.graph_builder.corrections import Editor
 from thinkpersona.library import book
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 MARKUP = "<script>alert(1)</script> {{ 7 * 7 }}"
 TALK = f"""\
 Ann Reed: I am a dentist in Leeds. Tell me about your work.
@@ -108,3 +111,73 @@ def test_show_gives_stories_people_and_periods(rosa, run):
     assert shown["people"] == [{"name": "Mr. Haskel", "role": "boss"}]
     assert shown["periods"] == [{"kind": "job", "what": "the mill", "start": None, "end": 1952}]
     assert "Mr. Haskel (boss)" in run("show", "rosa")[1]
+
+
+LOOSE = """\
+Ann Reed: Was there a canteen?
+
+Rosa Vale: A canteen?
+
+Ann Reed: Yes.
+
+Rosa Vale: No. We ate our bread at the looms. Where do you eat?
+
+Ann Reed: At my desk, mostly.
+
+Rosa Vale: That's nice.
+
+Ann Reed: When did you leave the mill?
+
+Rosa Vale: I left the mill in 1952, after Mr. Haskell had sold it to the bank.
+
+Ann Reed: What was he like?
+
+Rosa Vale: He was a hard man, and I had been afraid of him since 1940.
+"""
+
+
+def test_an_answer_keeps_what_it_leans_on_and_chatter_goes(library, write):
+    persona = library.build("rosa", [write(LOOSE)], speaker="Rosa Vale")
+    noted = Noted(persona)
+    noted.story("A canteen?", "We ate our bread at the", "work")
+    noted.sentence("That's nice", salience=0.1)
+    noted.story("I left", "I left the mill", "work", year=1952)
+    noted.story("hard man", "He was a hard man", "childhood", year=1940)
+    noted.keep()
+    page = book.render(persona)
+    assert texts(page, "//article/*[not(@class='source')]") == [
+        "Was there a canteen?",
+        "No. We ate our bread at the looms.",
+        "I left the mill",
+        "When did you leave the mill?",
+        "I left the mill in 1952, after Mr. Haskell had sold it to the bank.",
+        "What was he like?",
+        "He was a hard man, and I had been afraid of him since 1940.",
+    ]
+
+
+def test_a_long_life_has_chapters_where_its_topic_changes(library, write):
+    topics = ["schooling"] * 3 + ["service"] * 3 + ["work"] * 3
+    filling = " The days went by much as the days before had gone." * 15
+    told = [f"I remember matter {n} well.{filling}" for n in range(len(topics))]
+    persona = library.build("rosa", [write("\n\n".join(told))], speaker="Rosa Vale")
+    noted = Noted(persona)
+    for n, topic in enumerate(topics):
+        noted.story(f"matter {n}", f"Matter {n}", topic)
+    noted.keep()
+    chapters = html.fromstring(book.render(persona)).xpath("//section[article]")
+    assert [(each.findtext(".//h2"), len(each.findall("article"))) for each in chapters] == [
+        ("Learning", 3),
+        ("War and the service", 3),
+        ("Work", 3),
+    ]
+
+
+def test_an_older_persona_gains_its_life_first(run, home, tmp_path):
+    (home / "personas").mkdir(parents=True)
+    shutil.copy(FIXTURES / "format-1-corrected.sqlite", home / "personas" / "rosa.sqlite")
+    assert "Gaskell" in run("show", "rosa")[1].partition("People")[2].splitlines()[1]
+    assert run("book", "rosa", "--out", tmp_path / "rosa.html")[0] == 0
+    page = (tmp_path / "rosa.html").read_text(encoding="utf-8")
+    assert texts(page, "//*[@id='people']//dt") == ["Mr. Gaskellmy boss"]
+    assert "football" not in page

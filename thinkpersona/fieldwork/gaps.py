@@ -57,7 +57,7 @@ def find(persona: Persona, chats: Chats, progress: Progress) -> Gaps:
     own = filter(None, chain(*zip_longest(leads.untold(record), loose)))
     chosen = []
     for lead in (*wanted, *own):
-        if _gist(lead.plain) not in settled:
+        if settled.isdisjoint(map(_gist, (lead.plain, sentences.texts(lead.plain)[0]))):
             settled.add(_gist(lead.plain))
             chosen.append(lead)
     return Gaps(topics=leads.storyless(record), unanswered=unanswered, leads=chosen)

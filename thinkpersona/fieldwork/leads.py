@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from thinkpersona.english import words
+from thinkpersona.english import kinship, words
 from thinkpersona.graph import person
+from thinkpersona.graph.life import ON_TOPIC, Life
 from thinkpersona.graph.schema import Fact
 from thinkpersona.graph.store import Record
 from thinkpersona.graph.topics import TOPICS
 from thinkpersona.tools.shown import shown
 
-_ON_TOPIC = 0.3  # a story's chance of being on a topic
-_MORE_THAN_FILLER = 0.2  # its worth
 # A visitor's wording of these takes too much for granted, or earns only a word in reply.
 _BETTER_ASKED = {
     "origins": "Where and when were you born, and where did your family come from?",
@@ -49,8 +48,9 @@ FOLLOW_UP = Lead("", "Tell me more about that.")
 
 def storyless(record: Record | None) -> list[str]:
     """The topics that have no story."""
-    stories = [s for s in record.life().stories if s.worth >= _MORE_THAN_FILLER] if record else []
-    told = {topic for s in stories for topic, chance in s.topics.items() if chance >= _ON_TOPIC}
+    life = record.life() if record else Life()
+    told = {topic for story in life.stories for topic in story.subjects}
+    told |= {"origins"} if life.born and life.born.how == "said" else set()
     return [topic for topic in TOPICS if topic not in told]
 
 
@@ -71,13 +71,14 @@ def _raised(record: Record) -> Iterator[str]:
     life = record.life()
     for passage in record.passages():
         if passage.asked and (said := life.statement(passage.sentences[0])):
-            yield from (topic for topic, chance in said.topics.items() if chance >= _ON_TOPIC)
+            yield from (topic for topic, chance in said.topics.items() if chance >= ON_TOPIC)
 
 
 def loose_ends(record: Record) -> Iterator[Lead]:
     """People close to the narrator who were only mentioned, and decisions that have no reason."""
     for who in record.life().people:
-        if who.role and len(who.mentions) <= 1:
+        near = kinship.is_single(who.role) or (who.name and who.role and "'s " not in who.role)
+        if near and len(who.mentions) <= 1:
             called = f"your {who.role}" + f", {who.name}" * bool(who.name)
             yield Lead(called, f"What do you remember about {called}?")
     for fact in shown(record, (fact for fact in record.facts() if fact.kind == "decision")):

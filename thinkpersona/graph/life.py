@@ -14,6 +14,8 @@ from thinkpersona.graph.schema import Citation, Span
 Voice = Literal["own", "written", "reported", "wish", "aside"]
 PeriodKind = Literal["job", "home", "school", "marriage"]
 SOMEBODY = "?"
+ON_TOPIC = 0.3
+_MORE_THAN_FILLER = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,12 @@ class Story:
     people: tuple[str, ...] = ()
     year: int | None = None
     questions: tuple[str, ...] = ()  # that it answers, the interviewer's own first
+
+    @property
+    def subjects(self) -> list[str]:
+        """The topics that it may be said to be on. Filler is on none."""
+        likely = (topic for topic, chance in self.topics.items() if chance >= ON_TOPIC)
+        return list(likely) if self.worth >= _MORE_THAN_FILLER else []
 
 
 @dataclass(frozen=True, kw_only=True)

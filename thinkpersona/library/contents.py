@@ -81,7 +81,7 @@ def stories(store: Store) -> list[Story]:
     return [
         Story(
             title=story.title,
-            topics=list(story.topics),
+            topics=story.subjects,
             year=story.year,
             questions=list(story.questions),
             citation=_stretched(told[0].cited, story.span, texts[story.source]),

@@ -41,7 +41,7 @@ def show(name: Name, json: Json = False) -> None:
 def _as_json(life: Life) -> dict[str, Any]:
     return {
         "stories": [
-            {"title": s.title, "topics": list(s.topics), "source": s.source, **s.span._asdict()}
+            {"title": s.title, "topics": s.subjects, "source": s.source, **s.span._asdict()}
             for s in life.stories
         ],
         "people": [_fields(person, "name", "role") for person in life.people],
@@ -54,17 +54,18 @@ def _fields(part: object, *names: str) -> dict[str, Any]:
 
 
 def _period(period: Period) -> str:
-    years = f"{period.start or ''}-{period.end}" if period.end else str(period.start or "")
+    years = "-".join(map(str, dict.fromkeys(filter(None, (period.start, period.end)))))
+    years = f"to {years}" if period.end and not period.start else years
     return f"{years:<9}  {period.kind:<8}  {period.what}"
 
 
 def _person(name: str, aliases: Iterable[str], *roles: str) -> str:
     names = " / ".join(filter(None, (name, *aliases)))
-    return (names + f" ({', '.join(roles)})" * any(roles)).strip()
+    return names + f" ({', '.join(roles)})" * any(roles) if names else f"my {', '.join(roles)}"
 
 
 def _story(story: Story) -> str:
-    topics = f" [{', '.join(story.topics)}]" * bool(story.topics)
+    topics = f" [{', '.join(story.subjects)}]" * bool(story.subjects)
     return f"{story.title}{topics}  {story.source} {story.span.start}-{story.span.end}"
 
 

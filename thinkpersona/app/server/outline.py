@@ -31,7 +31,7 @@ def _story(life: Life, story: Story, spelling: Spelling) -> dict[str, Any]:
     return {
         "title": story.title,
         "opening": textwrap.shorten(spelling.meant(text), _OPENING, placeholder="…"),
-        "topics": list(story.topics),
+        "topics": story.subjects,
         "year": story.year,
         "at": {"source": story.source, **story.span._asdict()},
     }

@@ -21,6 +21,7 @@ EARLY = ("origins", "childhood", "parents")
 _REFLECTIVE = ("advice", "regret", "beliefs", "faith", "character")
 _SURE = 0.65  # the chance of a topic that moves a tale
 _RARE = 0.12  # the share of tales that may hold a word which marks a subject
+_TERSE = 3  # words in a question
 _SLIGHT, _FULL, _LONG = 70, 130, 330  # words in a tale
 _A_LIFE, _GROWN, _ABOUT_THEN, _A_LEAP = 100, 18, 2, 20  # years
 _SELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|me)\b")
@@ -105,11 +106,13 @@ def _divided(setter: Typesetter, pieces: Iterator[Piece]) -> Iterator[Tale]:
 def _opens(piece: Piece, fresh: bool, setter: Typesetter) -> bool:
     first = piece.told[0]
     if piece.paragraphs[0].kind == "asked":
-        return bool(piece.question) and not leaning.leans(piece.question)
+        asked, length = piece.question, len(piece.question.split())
+        follows_up = length < _TERSE or (length < 3 * _TERSE and leaning.points_back(asked))
+        return not follows_up and not leaning.leans(asked)
     if leaning.leans(first.told) or first.voice == "reported":
         return False
     goes_on = piece.replies or leaning.goes_on(first.told)
-    return bool(piece.question or (fresh and (not goes_on or _own_year(piece.told, setter))))
+    return bool(piece.question or (fresh and (not goes_on or _own_year(piece.told[:2], setter))))
 
 
 def _own_year(told: Sequence[Statement], setter: Typesetter) -> int | None:
@@ -124,7 +127,9 @@ def _place(told: Sequence[Tale], year: int, setter: Typesetter) -> None:
     common = {word for word, n in counts.items() if n > max(_RARE * len(told), 3)}
     left, asked = 0, False
     for n, tale in enumerate(told):
-        opening, dated = tale.pieces[0], _own_year(tale.told, setter)
+        opening = tale.pieces[0]
+        goes_on = not opening.question and leaning.goes_on(opening.told[0].told)
+        dated = _own_year(tale.told[: 2 if goes_on else None], setter)
         if (
             left
             and opening.question
