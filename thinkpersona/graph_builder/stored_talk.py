@@ -22,10 +22,11 @@ class Turn:
 
 def turns(source: Source, passages: Sequence[Passage]) -> list[Turn]:
     """In order. Labels are in no turn, since blanking one would give words to another speaker."""
-    labels, found, at = _labels(source, passages), [], 0
+    labels, at = _labels(source, passages), 0
+    found: list[Turn] = []
     for _, group in groupby(passages, key=lambda passage: passage.turn):
         run = list(group)
-        asker = run[0].asked and run[0].asked.speaker
+        asker = run[0].asked.speaker if run[0].asked else None
         found += _others(source, Span(at, run[0].span.start), labels, asker)
         said: list[Citation] = []
         at = run[0].span.start

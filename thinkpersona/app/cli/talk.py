@@ -79,7 +79,6 @@ def chat(
     """Talk with a persona. Without a name, talk with the invented example."""
     record = recorder(trace)
     persona = opened(name, how.model)
-    ask = partial(persona.ask, **vars(how))
     persona._agent(**vars(how))  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
     persona.load(how.model)
@@ -98,7 +97,9 @@ def chat(
         elif message:
             _write(f"{persona.narrator}: ")
             try:
-                reply = ask(message, history=history, on_text=_write, on_trace=record)
+                reply = persona.ask(
+                    message, **vars(how), history=history, on_text=_write, on_trace=record
+                )
             except KeyboardInterrupt:
                 console.out(" [stopped]")
                 continue
