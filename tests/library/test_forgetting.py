@@ -156,3 +156,11 @@ def test_what_a_killed_write_or_restore_left_goes_too(edna, library, home, part)
         Path(each.name, "copy").write_text(TALK)
     library.forget("edna", **part)
     assert b"prison" not in kept(home)
+
+
+@pytest.mark.parametrize(("asked", "taken"), [("And why?", True), ("And you had children?", False)])
+def test_a_follow_up_is_taken_and_a_new_subject_is_not(library, write, asked, taken):
+    text = f"Q: Any regrets?\nA: I went to prison.\nQ: {asked}\nA: Two daughters needed feeding."
+    library.build("one", [write(text)])
+    (stretch,) = library.find("one", about="prison")
+    assert ("daughters" in stretch[-1].quote) == taken

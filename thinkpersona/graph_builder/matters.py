@@ -31,9 +31,11 @@ _AKIN = 0.53
 _STRAY, _LEANING, _OPENING = 3, 2, 8
 _POINTS_BACK = re.compile(
     r"\b(?:he|him|his|she|her|they|them|their|it|its|that|those|this|these|there|then)\b"
-    r"|^\W*(?:and|but|so|because|why|how come)\b",
+    r"|^\W*(?:because|why|how come)\b",
     re.IGNORECASE,
 )
+# A narrator goes on with it, but an interviewer opens a new subject with it as often.
+_GOES_ON = re.compile(r"\W*(?:and|but|so)\b\W*", re.IGNORECASE)
 _THE = re.compile(r"(?<!about )\bthe\b", re.IGNORECASE)
 
 
@@ -186,12 +188,15 @@ class _Talk:
     def _follows_up(self, n: int) -> bool:
         """As "How long were you there?" and "What was the food like?" do."""
         said = " ".join(self._lines[each].quote for each in self._turn[n][-2:])
+        said = said[opening.end() :] if (opening := _GOES_ON.match(said)) else said
         points = _POINTS_BACK.search(said) or _THE.search(said) or len(words.tokens(said)) < 3
         return bool(points) and len(words.content(said)) <= 2 and not words.names(said)
 
     def _leans(self, n: int) -> bool:
         said = self._lines[n].quote
-        return bool(_POINTS_BACK.search(said)) or len(words.content(said)) < 2
+        return (
+            bool(_POINTS_BACK.search(said) or _GOES_ON.match(said)) or len(words.content(said)) < 2
+        )
 
     def _telling(self, line: Citation) -> list[str]:
         """Its words that few other sentences have. Names keep their capital."""
