@@ -107,7 +107,7 @@ def words(home):
 
 
 def forked(home, arguments, seconds):
-    """Whether it was killed, whether it had printed its result, and how long it ran."""
+    """Whether it was killed, what it had printed, and how long it ran."""
     printed, out = os.pipe()
     ended, alive = os.pipe()
     if not (child := os.fork()):
@@ -125,10 +125,10 @@ def forked(home, arguments, seconds):
     if not select.select([ended], [], [], seconds)[0]:
         os.kill(child, signal.SIGKILL)
     status, took = os.waitpid(child, 0)[1], time.perf_counter() - start
-    reported = bool(os.read(printed, 1))
+    output = os.read(printed, 2**16)
     os.close(printed), os.close(ended)
     assert status in (0, signal.SIGKILL), f"{arguments} failed"
-    return status == signal.SIGKILL, reported, took
+    return status == signal.SIGKILL, output, took
 
 
 class Case:
@@ -140,7 +140,7 @@ class Case:
         self._renew()
         self.before = state(self.home, name)
         self._renew()
-        self.seconds = forked(self.home, arguments, None)[2]
+        _, self.output, self.seconds = forked(self.home, arguments, None)
         self.after = state(self.home, name)
         self.own_questions = questions(self.home, name)
         self.questions, self.words = questions(self.home), words(self.home)
@@ -148,13 +148,13 @@ class Case:
     def kill(self, rng):
         """Where the kill fell, or None if the command ended first."""
         self._renew()
-        killed, reported, took = forked(self.home, self.arguments, rng.uniform(0, self.seconds))
+        killed, output, took = forked(self.home, self.arguments, rng.uniform(0, self.seconds))
         if not killed:
             self.seconds = took
             return None
         writing = any(self.home.glob("personas/*-journal"))
         now = state(self.home, self.name)
-        if reported:
+        if output == self.output:
             assert (now, words(self.home)) == (self.after, self.words), "it was reported as done"
         elif self.arguments[0] != "build":
             assert now in (self.before, self.after), "half a change was saved"
