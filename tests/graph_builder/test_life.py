@@ -270,6 +270,8 @@ def test_the_life_course_is_in_the_order_lived_and_the_narrators_own(told):
         ("They asked if I would work at the mill.", []),
         ('I said, "I worked at the mill."', []),
         ("I saw that he sailed and worked as a cook.", []),
+        ("Luis, as I have said, was a butcher.", []),
+        ("I think Luis sailed and worked as a cook.", []),
         ("I am a believer.", []),
     ],
 )

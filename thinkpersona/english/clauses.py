@@ -23,7 +23,7 @@ _CONJUNCT = re.compile(r",? and (?:then |later |also |so )?(?=(?P<verb>[a-z]+) )
 _AUXILIARY = re.compile(r"\b(?:was|were|had|have|been|got|would|could|did)\b|['’](?:d|ve)\b")
 _STOPS = re.compile(
     r"[;—(]| - |,(?! (?!I\b)[A-Z]| \d)|, (?=[A-Z][a-z]+ (?:is|was|had)\b)"
-    r"| (?:but|because|which|who|whom|that|so|where|although|though|while|when|except|if)\b"
+    r"| (?:but|because|which|who|whom|that|so|where|although|though|(?<!a )while|when|except|if)\b"
     r"| (?:and|until|till|after|before|since|as) (?:I|we|my|it|he|she|they|that|there|then|also)\b"
     r"| at (?:that|the) time\b"
 )

@@ -21,7 +21,7 @@ _NO_TRADE = re.compile(
     r"(?:other|er|(?:memb|believ|strang|teenag|youngst|winn|los|lov|read|drink|smok|talk|listen"
     r"|quak|foreign|newcom|widow|lon|dream|fight|surviv|visit|juni|seni|bachel|min|do|beginn|own"
     r"|us|follow|passeng|prison|custom|neighbou?|terr|bett|old|young|matt|numb|wond|disast)"
-    r"(?:er|or)|(?:wo|fresh|gentle|hu)?man|student|parent|patient|infant|immigrant|mess|success|witness"
+    r"(?:er|or)|(?:wo|fresh|gentle|hu)?man|student|parent|patient|infant|immigrant|mess|success|\S*witness"
     r"|(?:optim|pessim|bapt|method|commun|social|tour|perfection|athe)ist|christian|resident)"
 )
 _JOB = rf"{_SOME}?{_SORT}{{0,3}}?(?:job|position|post|appointment|assignment|employment|work)"
@@ -116,6 +116,7 @@ _LEADS: dict[Kind, str] = {
     rf"\w*{_NEAR} (?:to|at|in|from|of|into)|degree in \w+ from|in \w+ from",
     "marriage": r"I|[Ww]e|got|was|were|been|had|our|my",
 }
+_COMMENT = re.compile(r" (?:think|guess|believe|know|mean|remember|recall|suppose|heard|saw)\b")
 _ANOTHER = re.compile(rf"\b(?:[Ss]?[Hh]e|[Tt]hey|who|that|which|you|it|{kinship.PATTERN})\b")
 _WORD = re.compile(r"(,? ?)((?:St|Mt|Mrs?|Dr|[A-Z])\.(?:[A-Z]\.)*|[\w&][\w'’-]*)")
 _GOES_ON = frozenset("of at in for with".split())
@@ -160,7 +161,10 @@ def leads(kind: Kind, before: str, named: str) -> bool:
 def _is_mine(text: str, match: re.Match[str]) -> bool:
     """Whether "and worked" goes on from "I"."""
     selves = list(re.finditer(_SELF + r"\b", text[: match.start()]))
-    return bool(selves) and not _ANOTHER.search(text, selves[-1].end(), match.start())
+    if not selves or _COMMENT.match(text, selves[-1].end()):
+        return False
+    put_in = text.endswith(("as ", "which "), 0, selves[-1].start())
+    return not put_in and not _ANOTHER.search(text, selves[-1].end(), match.start())
 
 
 def phrase(text: str, start: int) -> Span:
