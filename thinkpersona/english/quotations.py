@@ -41,7 +41,8 @@ def doubled(text: str) -> str:
 
 def parts(text: str, *, inside: bool) -> tuple[list[Part], bool]:
     """Without the marks, and whether one is still open. A straight mark is told by its place."""
-    found, at = [], 0
+    found: list[Part] = []
+    at = 0
     for match in _MARK.finditer(text):
         before, after = text[max(match.start() - 1, 0) : match.start()], text[match.end() :][:1]
         if match.group() != '"':

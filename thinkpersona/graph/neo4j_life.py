@@ -6,6 +6,7 @@ from typing import Any
 
 from thinkpersona.graph import life_rows
 from thinkpersona.graph.life import Life
+from thinkpersona.graph.schema import Citation
 
 # `Person` is taken: it is the second label of the entities that facts name.
 LABELS = ("Statement", "Story", "Human", "Period")
@@ -42,7 +43,7 @@ READ = "MATCH (p:Persona {persona: $persona}) RETURN p.born AS born, " + ", ".jo
 def parameters(life: Life) -> dict[str, list[dict[str, Any]]]:
     numbers = {statement.cited: n for n, statement in enumerate(life.statements)}
     tables = life_rows.write(life)
-    linked = {
+    linked: dict[str, list[list[Citation]]] = {
         "statements": [[] for _ in life.statements],
         "stories": [[s.cited for s in life.told_in(story)] for story in life.stories],
         "people": [list(person.mentions) for person in life.people],

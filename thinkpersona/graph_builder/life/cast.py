@@ -126,7 +126,7 @@ class Cast:
         self, corrections: Sequence[Correction], facts: Mapping[str, Fact]
     ) -> dict[tuple[Human, Citation], Human]:
         """Returns who each sentence now means, where it has changed hands."""
-        moved = {}
+        moved: dict[tuple[Human, Citation], Human] = {}
         for n, change in enumerate(corrections):
             old, new = map(Spelling(corrections[n:]).meant, (change.old, change.new))
             told = [facts[key] for key in change.facts if key in facts]
