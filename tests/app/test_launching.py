@@ -3,6 +3,7 @@ import sys
 import threading
 import webbrowser
 
+import httpx
 import pytest
 
 from thinkpersona import ChatGGUF
@@ -18,6 +19,11 @@ def test_a_second_launch_opens_the_running_app_of_its_own_library(
     assert (run("serve", "--port", port)[0], opened) == (0, [served.url])
     monkeypatch.setenv("THINKPERSONA_HOME", str(tmp_path / "another"))
     assert "Choose another --port" in run("serve", "--port", port)[2]
+
+
+def test_the_page_can_quit_the_app(run, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", lambda url: httpx.post(f"{url}/api/quit", timeout=60))
+    assert run("serve", "--port", 0)[0] == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the menu's folder is Linux's")
