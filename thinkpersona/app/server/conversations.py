@@ -61,7 +61,7 @@ async def ask(
         return agent, asked.question, history[:-1] if asked.again else history
 
     def save(reply: Reply) -> Turn:
-        if loaded and reply.verdict != "chat":
+        if loaded and reply.citations:  # A refusal or a greeting is much quicker than an answer.
             state.settings.note_reply(chosen, time.monotonic() - began)
         chats.add(chat, reply, instead_of_last=bool(asked.again))
         return _shown(as_turn(reply), _playable(state, name))
