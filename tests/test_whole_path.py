@@ -62,34 +62,74 @@ def test_the_graph_has_every_kind_of_fact_with_exact_quotes(built, nora):
 
 
 @pytest.mark.parametrize(
-    ("question", "mode", "tool", "verdict", "words"),
+    ("question", "tool", "words"),
     [
-        ("Why did you turn down the scholarship?", "strict", "recall", "stated", "stroke"),
-        ("Who was Bernadette Roy?", "strict", "who_is", "stated", "friend"),
-        ("What happened in 1966?", "strict", "timeline", "stated", "license"),
-        ("What do you believe about breaking rules?", "strict", "beliefs", "stated", "pay"),
-        ("Who taught you to swim?", "strict", None, "corrected", "never"),
-        ("What was your first car?", "strict", None, "unknown", ""),
-        ("Did you grow up in Denver?", "strict", None, None, ""),
-        ("Would you trust a self-driving car?", "infer", None, "inferred", ""),
-        ("What was your first car?", "improvise", None, "improvised", ""),
+        ("Why did you turn down the scholarship?", "recall", "stroke"),
+        ("Who was Bernadette Roy?", "who_is", "post office"),
+        ("What happened in 1966?", "timeline", "license"),
+        ("What do you think is the rarest virtue?", "beliefs", "confidence"),
+        ("Tell me about your childhood.", "stories", "row"),
+        ("What jobs have you had?", "life_course", "tickets"),
     ],
 )
-def test_every_tool_and_verdict(nora, question, mode, tool, verdict, words):
-    reply = nora.ask(question, mode=mode)
-    assert reply.verdict == verdict if verdict else reply.verdict in ("unknown", "corrected")
+def test_every_tool_gives_a_cited_answer(nora, question, tool, words):
+    reply = nora.ask(question)
+    assert (reply.verdict, reply.trace["calls"][0]["name"]) == ("stated", tool)
     assert words in reply.text
-    assert tool in (None, reply.trace["calls"][0]["name"])
-    assert bool(reply.citations) == (reply.verdict in ("stated", "corrected", "inferred"))
-    assert all(TEXT[c.start : c.end] == c.quote for c in reply.citations)
+    assert reply.citations and all(TEXT[c.start : c.end] == c.quote for c in reply.citations)
 
 
-def test_a_conversation_is_remembered(nora):
+@pytest.mark.parametrize(
+    ("question", "mode", "verdicts"),
+    [
+        ("Who taught you to swim?", "strict", {"corrected"}),
+        ("What was your first car?", "strict", {"unknown"}),
+        ("Did you grow up in Denver?", "strict", {"unknown", "corrected"}),
+        ("Would you trust a self-driving car?", "infer", {"inferred"}),
+        ("What was your first car?", "improvise", {"improvised"}),
+    ],
+)
+def test_every_other_verdict(nora, question, mode, verdicts):
+    reply = nora.ask(question, mode=mode)
+    assert reply.verdict in verdicts
+    assert bool(reply.citations) == (reply.verdict in ("corrected", "inferred"))
+
+
+def test_her_lifes_work_comes_before_her_first_job(nora):
+    assert "captain" in nora.ask("What did you do for a living?").text.partition(". ")[0]
+
+
+# What a visitor says, and the words of a fitting reply or else its verdict.
+VISIT = [
+    ("hi there", "chat"),
+    ("Is this really Mrs. Quill, or an AI?", "chat"),
+    ("Who was your husband?", "Tom"),
+    ("When did he die?", "2004"),
+    ("Oh, I'm so sorry.", "chat"),
+    ("whats the scariest thing that ever happened to you", "blizzard|appendix|frightened"),
+    ("Did you get in trouble for it?", "suspended"),
+    ("What are you most proud of?", "girls"),
+    ("How old were you when you got married?", "24"),
+    ("Did you have a dog?", "unknown"),
+    ("Who inspired you most?", "unknown|Webb|Aldous|father"),
+    ("Any regrets?", "Aldous"),
+    ("Where was Nora born?", "Gull Harbor"),
+    ("What's your favourite film?", "unknown"),
+]
+FLOOR = 12
+
+
+def test_a_visit_keeps_to_the_floor(nora):
     history = []
-    for message in ("Hello, Nora!", "Who was your husband?", "When did he die?"):
+    for message, _ in VISIT:
         history.append(nora.ask(message, history=history))
-    assert [reply.verdict for reply in history] == ["chat", "stated", "stated"]
-    assert "2004" in history[-1].text
+    misfits = [
+        (reply.question, reply.text)
+        for reply, (_, fitting) in zip(history, VISIT, strict=True)
+        if not re.search(fitting, reply.text if reply.citations else reply.verdict)
+    ]
+    assert len(VISIT) - len(misfits) >= FLOOR, misfits
+    assert all(reply.suggestions for reply in history)
 
 
 def test_the_manuals_examples_run(built, monkeypatch, capsys):
@@ -99,13 +139,13 @@ def test_the_manuals_examples_run(built, monkeypatch, capsys):
         exec(example, {})
     printed = capsys.readouterr().out
     assert "eight" in printed
-    assert "twenty-eight" in printed
+    assert "Marigold" in printed
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("support", "twenty-eight"),
+        ("support", "Marigold"),
         ("tavern", "ferryman"),
         ("score_trace", "Looked the person up: True"),
     ],

@@ -38,7 +38,7 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
             elif not telling.offer(sentence):
                 break
         # A tuned voice would only write the same draft again.
-        failed = finding.evidence and not telling.said and run.trace.checks
+        failed = finding.evidence and not telling.said
         if failed and run.voice.prompted and state.drafts < _DRAFTS:
             return {}
         telling.finish()

@@ -35,6 +35,7 @@ LEANS, OWN, INSIDE, OPENS = range(TOPIC.stop, TOPIC.stop + 4)
 OUTPUTS = OPENS + 1
 
 _MAX_QUESTIONS = 3
+_UNMARKED = 3.0  # log-odds that a second question needs where no mark or word parts the two
 _CRISIS = 0.3  # A needless word of care costs less than a missed one.
 
 
@@ -44,6 +45,7 @@ class Question:
     kind: Kind = "fact"
     topics: Mapping[str, float] = field(default_factory=dict)  # the likeliest first
     leans: bool = False  # on what was said before
+    borrowed: frozenset[str] = frozenset()  # the words that it took from there
     own: float = 0.0  # the chance that only a sentence about the narrator can answer it
 
 
@@ -67,16 +69,18 @@ def listen(spans: "Callable[[str], SpanLogits]", message: str) -> Heard:
     if act != "ask":
         return Heard(act=act)
 
+    offsets = encoding.offsets
     runs: list[list[int]] = []
     for n in tokens:
-        follows = bool(runs) and runs[-1][-1] == n - 1
+        gap = n - runs[-1][-1] - 1 if runs else len(tokens)
         if n > tokens[0] and encoding.word_ids[n] == encoding.word_ids[n - 1]:
-            runs[-1:] = [[*runs[-1], n]] if follows else runs[-1:]  # A word is never cut.
+            runs[-1:] = runs[-1:] if gap else [[*runs[-1], n]]  # A word is never cut.
         elif logits[n, INSIDE] > 0:
-            joins = follows and (logits[n, OPENS] < 0 or len(runs[-1]) < 3)
+            parted = gap or not message[: offsets[n][0]].rstrip()[-1:].isalnum()
+            opens = logits[n, OPENS] > (0 if parted else _UNMARKED)
+            joins = gap < 2 and (not opens or len(runs[-1]) < 3)
             runs[-1:] = [[*runs[-1], n]] if joins else [*runs[-1:], [n]]
     runs = [run for run in runs if len(run) > 2 or run is max(runs, key=len)] or [tokens]
-    offsets = encoding.offsets
     found = (
         _question(message[offsets[run[0]][0] : offsets[run[-1]][1]], logits[run].mean(axis=0))
         for run in runs[-_MAX_QUESTIONS:]

@@ -15,6 +15,7 @@ from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.english import language, words
 
 _ANY_STORY = Question(text="Tell me a story.", kind="story")
+_PRONOUNS = {"he", "him", "his", "she", "her", "they", "them", "both", "it", "that", "there"}
 
 
 def understand(state: State, runtime: Runtime[Context]) -> Update:
@@ -42,13 +43,15 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
         text = typing_slips.mended(part.question.text, run.search) if not part.language else ""
         question = replace(part.question, text=_to_you(text or part.question.text, run.narrator))
         part = replace(part, question=question)
-        if question.leans and (before := _before(state, question.text, run)):
+        leans = question.leans or bool(state.verdicts and _PRONOUNS & set(words.tokens(text)))
+        if leans and (before := _before(state, question.text, run)):
             earlier, near = before
             whole = run.voice.standalone(question.text, earlier)
             # "How old were you then?" shows its kind by itself, and "why?" only once it is whole.
             again = next(iter(run.listen(whole).questions), question)
             kind = again.kind if question.kind in ("fact", "story") else question.kind
-            asked = replace(again, text=whole, kind=kind, leans=True)
+            borrowed = frozenset(words.tokens(whole)).difference(words.tokens(question.text))
+            asked = replace(again, text=whole, kind=kind, leans=True, borrowed=borrowed)
             part = replace(part, question=asked, near=tuple(near.citations if near else ()))
     fresh: Update = {"looks": 0, "calls": [], "hits": [], "drafts": 0}
     return fresh | {"part": part, "waiting": waiting, "finding": Finding(verdict="unknown")}

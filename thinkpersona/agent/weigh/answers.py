@@ -14,6 +14,8 @@ _RANK_WEIGHT = 0.5
 THRESHOLD = 0.3
 _REFUTES = 0.0
 _OWN = 0.8  # how sure the listener must be that a question is about the narrator's own deed
+_OWN_IF_REFUTED = 0.55
+_SAME_MATTER = 0.4  # likeness to the question
 _NEEDED = -0.3
 _ANSWER_WORDS = 55
 
@@ -51,7 +53,8 @@ def stated(reading: Reading, found: Evidence) -> Finding:
     beside = {*before[-2:], *after[:2]}
 
     def need(other: Reading) -> float:
-        rival = score(other, found) - score(reading, found) + 1.5
+        behind = max(score(reading, found) - score(other, found), reading.answers - other.answers)
+        rival = 1.0 - behind
         return max(other.needed + (0.7 if other.sentence in beside else -1.0), rival)
 
     for other in sorted(found.readings, key=need, reverse=True)[:4]:
@@ -82,12 +85,13 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
     sentence = reading.sentence
     said, evidence = found.said(sentence), excerpts.whole([sentence], found)
     opening: tuple[Remark, ...] = ()
-    if is_anothers(sentence, found):
+    if is_anothers(sentence, found, _OWN_IF_REFUTED):
         person = found.life.person(said.about)
-        if person is None or exact.stray_names(sentence, found):
+        if not (person or _is_on_the_matter(sentence, found)) or exact.stray_names(sentence, found):
             return None
         whose = "comes from" if said.voice == "reported" else "is about"
-        opening = (Remark(f"What I recorded {whose} {lines.called(person)}, not me."),)
+        who = lines.called(person) if person else "somebody else"
+        opening = (Remark(f"What I recorded {whose} {who}, not me."),)
     elif not _conflicts(sentence, evidence, found):
         agrees = words.numbers(found.question.text) and not exact.stray_numbers(sentence, found)
         return stated(reading, found) if agrees else None
@@ -100,10 +104,10 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
     )
 
 
-def is_anothers(sentence: Citation, found: Evidence) -> bool:
+def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool:
     """Whether the narrator's own deed was asked about, and the sentence has only another's."""
     said, asked = found.said(sentence), found.question
-    if asked.own < _OWN or found.life.person(said.about) in found.search.people(asked.text):
+    if asked.own < sure or found.life.person(said.about) in found.search.people(asked.text):
         return False
     mine = {"i", "me", "we", "us"}.intersection(words.tokens(said.told))
     return said.voice == "reported" or (bool(said.about) and not mine)
@@ -113,7 +117,7 @@ def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Eviden
     said, asked = found.said(sentence), found.question.text
     text = " ".join(found.said(each).told for each in evidence)
     if words.negated(said.told) or said.voice == "wish":
-        return not words.negated(asked)
+        return not words.negated(asked) and _is_on_the_matter(sentence, found)
 
     def differ(parts: Callable[[str], set[str]], stray: set[str]) -> bool:
         return bool(stray and parts(text) - parts(asked))
@@ -123,3 +127,8 @@ def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Eviden
     return (
         differ(words.names, names) or differ(words.numbers, numbers) or bool(numbers and said.when)
     )
+
+
+def _is_on_the_matter(sentence: Citation, found: Evidence) -> bool:
+    said = lines.of_evidence(excerpts.whole([sentence], found), found.narrator, found.life)
+    return max(map(found.likeness, said)) >= _SAME_MATTER

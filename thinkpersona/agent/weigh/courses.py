@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from thinkpersona.agent.weigh import answers, exact, excerpts, stories
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
-from thinkpersona.english import words
+from thinkpersona.english import dates, words
 from thinkpersona.graph.life import Period, PeriodKind
 from thinkpersona.graph.schema import Citation
+from thinkpersona.graph.topics import TOPICS
 
 # The topics that the life course holds.
 COURSES: dict[str, PeriodKind] = {
@@ -16,7 +17,10 @@ COURSES: dict[str, PeriodKind] = {
     "love": "marriage",
 }
 _LIST_WORDS = 110
+_OTHER_JOBS_WORDS = 40
 _SAME_PERIOD = 0.3
+_PLAIN = 0.6  # likeness to the topic's own question
+_CAREER = 10  # years
 
 
 def listed(found: Evidence) -> Finding | None:
@@ -68,20 +72,41 @@ def person(found: Evidence) -> Finding | None:
     return _gathered([*ties, *sorted(about | near, key=merit, reverse=True)[:6]], found)
 
 
+def lifes_work(found: Evidence) -> Finding | None:
+    """To "What did you do for a living?", the job that lasted longest and not the first told."""
+    asked = found.question
+    if next(iter(asked.topics), "") != "work" or asked.leans:
+        return None
+    if found.likeness(TOPICS["work"].question) < _PLAIN:
+        return None
+    jobs = [job for job in _periods(found) if not found.heard(job.cited)]
+    longest = max(jobs, key=_years, default=None)
+    if longest is None or _years(longest) < _CAREER:
+        return None
+    others = _clauses([job for job in jobs if job.cited != longest.cited], _OTHER_JOBS_WORDS)
+    return Finding(verdict="stated", opening=(*_clauses([longest]), *others))
+
+
+def _years(period: Period) -> int:
+    between = period.end - period.start if period.start and period.end else 0
+    return between or dates.lasted(period.clause) or 0
+
+
 def _periods(found: Evidence) -> list[Period]:
     kind = COURSES.get(next(iter(found.question.topics), ""))
     return [period for period in found.life.periods if period.kind == kind]
 
 
-def _clauses(periods: Sequence[Period]) -> tuple[Remark, ...]:
+def _clauses(periods: Sequence[Period], room: int = _LIST_WORDS) -> tuple[Remark, ...]:
     """In the order lived. Where they don't all fit, those go that add least for their length."""
     kept = list({period.cited: period for period in periods}.values())
 
     def adds(period: Period) -> float:
         rest = " ".join(other.clause for other in kept if other is not period)
-        return (1.2 - words.coverage(period.what, rest)) / (8 + len(period.clause.split()))
+        new = 1.2 - words.coverage(period.what, rest)
+        return period.chance * new / (8 + len(period.clause.split()))
 
-    while sum(len(period.clause.split()) for period in kept) > _LIST_WORDS and len(kept) > 1:
+    while sum(len(period.clause.split()) for period in kept) > room and len(kept) > 1:
         kept.remove(min(kept, key=adds))
     return tuple(Remark(period.clause, (period.cited,)) for period in kept)
 

@@ -10,10 +10,8 @@ _NEAR = 900  # characters
 
 def stray_names(sentence: Citation, found: Evidence) -> set[str]:
     """The question's names that the record lacks, or has only far from this sentence."""
-    if found.question.leans:
-        return set()  # A follow-up's names come from the reply before, and not from the visitor.
-    stray = set()
-    for name in words.names(found.question.text) - set(words.tokens(found.narrator)):
+    asked, stray = found.question, set()
+    for name in words.names(asked.text) - asked.borrowed - set(words.tokens(found.narrator)):
         named = found.search.mentions(name, _RARE + 1)
         near = (
             p.source == sentence.source and abs(p.span.start - sentence.start) < _NEAR

@@ -31,7 +31,7 @@ def _open(found: Evidence) -> Finding | None:
     doubt = answers.refutation(found)
     sure = doubt and doubt.refutes > max(reading.answers for reading in found.readings)
     denial = answers.corrected(doubt, found) if doubt and sure else None
-    return denial or stories.story(found) or answers.answer(found)
+    return denial or courses.lifes_work(found) or stories.story(found) or answers.answer(found)
 
 
 _WAYS: dict[Kind, Callable[[Evidence], Finding | None]] = {

@@ -1,0 +1,93 @@
+"""Turns that speak from the graph's stories, people and life course, on scripted models."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.noted import Noted
+from thinkpersona.agent.prompts import Exchange
+from thinkpersona.graph.life import When
+
+INTERVIEW = """\
+Q: And as a girl?
+
+A: I was born in 1931. My childhood was spent on a barge. We carried coal up the river. \
+The winters froze us in. Father broke the ice with an oar. Mother dried our socks on the stove. \
+The lock keeper threw us apples every autumn morning without fail.
+
+Q: And afterwards?
+
+A: I sold buttons in a shop. I drove the school bus from 1955 to 1985. I kept bees for a farmer.
+
+Q: Anyone else?
+
+A: Sam Pike was my cousin. He climbed the church tower.
+"""
+
+
+@pytest.fixture
+def meg(library, write):
+    persona = library.build("meg", [write(INTERVIEW)], speaker="A")
+    noted = Noted(persona)
+    noted.story("I was born", "The barge", "childhood")
+    noted.story("I sold buttons", "Three jobs", "work")
+    noted.story("Sam Pike", "The tower", "relatives")
+    noted.period("buttons", "job", "sold buttons")
+    noted.period("school bus", "job", "drove the school bus", start=1955, end=1985)
+    noted.period("kept bees", "job", "kept bees")
+    noted.person("Sam Pike", "Sam Pike", "cousin")
+    noted.sentence("church tower", about="Sam Pike", antecedent=noted.cited("Sam Pike"))
+    noted.sentence("school bus", when=When(year=1955, how="said"))
+    noted.keep()
+    born = When(year=1931, how="said", basis=(noted.cited("I was born"),))
+    persona._store.set_life(replace(persona._store.life(), born=born), persona._store.edition)
+    return persona
+
+
+def talk(persona, *messages):
+    history = []
+    for message in messages:
+        history.append(persona.ask(message, history=history))
+    return history
+
+
+def test_tell_me_more_goes_on_and_never_repeats(meg):
+    history = talk(meg, "Tell me about your childhood.", *["Tell me more."] * 5)
+    told = " ".join(reply.text for reply in history)
+    assert "barge" in history[0].text and history[1].verdict == "stated"
+    assert {told.count(word) for word in ("barge", "coal", "apples", "buttons", "tower")} == {1}
+    assert history[-1].verdict == "unknown"
+
+
+def test_a_miss_offers_a_recorded_subject_and_yes_takes_it_up(meg):
+    miss, taken = talk(meg, "What was your first car?", "Yes please.")
+    assert (miss.verdict, miss.suggestions[0]) == ("unknown", "What was your childhood like?")
+    assert "my childhood" in miss.text and "barge" in taken.text
+    assert miss.suggestions[0] not in taken.suggestions
+
+
+def test_a_list_is_whole_and_in_the_order_lived(meg):
+    reply = meg.ask("What were all your jobs?")
+    assert reply.text.index("buttons") < reply.text.index("bus") < reply.text.index("bees")
+    assert reply.trace["calls"][0]["name"] == "life_course"
+
+
+def test_what_came_before(meg):
+    text = meg.ask("What came before you drove the school bus, of your jobs?").text
+    assert "buttons" in text and "bees" not in text
+
+
+def test_an_age_is_worked_out_and_cites_both_years(meg):
+    reply = meg.ask("How old were you when you drove the school bus?")
+    cited = " ".join(citation.quote for citation in reply.citations)
+    assert "about 24" in reply.text and "1931" in cited and "1955" in cited
+
+
+def test_anothers_deed_is_given_back_to_them(meg):
+    reply = meg.ask("When did you climb the church tower?")
+    assert reply.verdict == "corrected" and "my cousin Sam Pike, not me" in reply.text
+
+
+def test_what_about_you_takes_the_question_put_to_another(meg):
+    overheard = Exchange("Where were you born?", "In Cork.")
+    assert "1931" in meg._agent().respond("What about you?", [], overheard=overheard).text
