@@ -1,6 +1,7 @@
 """An encoder with a LoRA and a new head that scores every token, as `Encoder.spans` runs it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,12 +10,13 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForQuestionAnswering
 
 from thinkpersona.gguf import convert_encoder, encoder, hub
+from thinkpersona.gguf.checkpoint import ADAPTER_CONFIG, read_json
 from thinkpersona.training import loop
 from thinkpersona.training.recipe import Recipe
 
 
 def tokenizer(recipe: Recipe, max_tokens: int) -> Tokenizer:
-    made = Tokenizer.from_str(convert_encoder.tokenizer_json(hub.fetch(recipe.base)))
+    made = Tokenizer.from_str(convert_encoder.tokenizer_json(hub.fetch(_base(recipe))))
     return encoder.prepare(made, max_tokens)
 
 
@@ -22,7 +24,7 @@ def with_head(recipe: Recipe, biases: Sequence[float], *, keep_spans: bool = Fal
     """An output for each of `biases`. With `keep_spans`, they follow the base's start and end."""
     torch.manual_seed(recipe.seed)
     plain = AutoModelForQuestionAnswering.from_pretrained(
-        hub.fetch(recipe.base), dtype=torch.float32
+        hub.fetch(_base(recipe)), dtype=torch.float32
     )
     old, kept = plain.qa_outputs, 2 * keep_spans
     plain.qa_outputs = torch.nn.Linear(old.in_features, kept + len(biases))
@@ -32,7 +34,20 @@ def with_head(recipe: Recipe, biases: Sequence[float], *, keep_spans: bool = Fal
     return adapted(plain, recipe, "qa_outputs")
 
 
+def goes_on(recipe: Recipe) -> bool:
+    """Whether its base is the folder of an earlier run, whose adapter is trained further."""
+    return Path(recipe.base, ADAPTER_CONFIG).is_file()
+
+
+def _base(recipe: Recipe) -> str:
+    earlier = read_json(Path(recipe.base, ADAPTER_CONFIG)) if goes_on(recipe) else {}
+    return str(earlier.get("base_model_name_or_path", recipe.base))
+
+
 def adapted(plain: Any, recipe: Recipe, head: str) -> PeftModel:
+    if goes_on(recipe):
+        tuned = PeftModel.from_pretrained(plain, recipe.base, is_trainable=True)
+        return tuned.to(loop.device()).eval()
     depth = plain.config.num_hidden_layers
     config = LoraConfig(
         r=recipe.rank,

@@ -51,8 +51,9 @@ def train(
     )
     model = encoders.with_head(recipe, [0.0, -1.5], keep_spans=True)
     head = model.get_base_model().qa_outputs
-    with torch.no_grad():  # What refutes a premise looks much like an answer.
-        head.weight[REFUTES] = 0.5 * head.weight[START]
+    if not encoders.goes_on(recipe):
+        with torch.no_grad():  # What refutes a premise looks much like an answer.
+            head.weight[REFUTES] = 0.5 * head.weight[START]
     task = loop.Task(
         model=model,
         train=training,
@@ -70,7 +71,7 @@ def _shown(each: Searched, recipe: Recipe, rng: random.Random) -> Iterator[list[
     name = "story" if turn.kind == "story" and turn.verdict == "stated" else turn.verdict
     for again in range(int(recipe.mix.get(name, 1.0) + rng.random())):
         evidence = each.evidence[:2]
-        room = rng.choice((2, 2, 2, 3)) - len(evidence)
+        room = rng.choice(recipe.passages) - len(evidence)
         if passages := [*evidence, *each.others[2 * again :][: max(room, 0)]]:
             yield passages
     if turn.verdict == "stated" and each.others and rng.random() < recipe.mix.get("missed", 0.0):

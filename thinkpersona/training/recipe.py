@@ -42,6 +42,7 @@ class Recipe(BaseModel):
     # The backward pass stops below the lowest adapted layer, which saves its share of the time.
     top_layers: PositiveInt | None = None
     learning_rate: PositiveFloat
+    passages: tuple[PositiveInt, ...] = (2, 2, 2, 3)
     head_rate: PositiveFloat = 1.0
     epochs: PositiveInt = 1
     steps: PositiveInt | None = None
