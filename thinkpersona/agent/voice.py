@@ -68,7 +68,8 @@ class Voice:
         """A follow-up as a whole question. It may add no name or number of its own."""
         whole = self._rewritten(question, earlier)
         known = " ".join([question, *earlier, self.narrator])
-        if whole.endswith("?") and not words.unsupported(whole, known):
+        grew = words.content(whole) - words.content(question) or len(words.content(question)) > 1
+        if grew and whole.endswith("?") and not words.unsupported(whole, known):
             return whole
         return f"{earlier.question.rstrip('?.')}: {question}"
 

@@ -46,3 +46,15 @@ TOPICS = {
     "change": Topic("how things have changed", "How have things changed in your lifetime?"),
     "animals": Topic("animals", "Were there animals in your life?"),
 }
+
+# Wide topics, with the narrower ones whose stories tell of them too.
+AKIN = {
+    "childhood": ("origins", "parents", "siblings"),
+    "hardship": ("loss", "danger"),
+    "advice": ("beliefs", "regret"),
+    "beliefs": ("advice", "faith"),
+    "character": ("beliefs",),
+    "joy": ("pastimes", "humour"),
+    "relatives": ("parents", "siblings", "children"),
+    "origins": ("childhood",),
+}

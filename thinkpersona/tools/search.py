@@ -11,16 +11,19 @@ from thinkpersona.graph.life import Life, PeriodKind, Person, Statement, Story
 from thinkpersona.graph.schema import Citation, Fact, Passage
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record, Vector
+from thinkpersona.graph.topics import AKIN
 from thinkpersona.tools import lines
 
 _DEPTH = 40  # of each ranked list
 _CANDIDATES = 20  # that reach the reranker
+_REACH = 4  # sentences around a reply, where a follow-up is likeliest answered
 _HOP_FROM = 3  # facts
 _FUSION = 10  # reciprocal rank fusion's constant
 # What each of these is worth, in the reranker's logits.
 _FUSED = 5.0
-_NEAR = 1.5
+_NEAR = 2.5
 _TOPICAL = 3.0
+_AKIN = 0.6  # what a story on a neighbouring topic counts for
 BELIEFS = ("value", "cognition", "decision")
 _MAX_YEARS = 60
 
@@ -194,7 +197,9 @@ class Search:
 
     def _around(self, cited: Sequence[Citation]) -> list[str]:
         """The passages of what was cited, and of the sentences on either side."""
-        return list(dict.fromkeys(said.passage for c in cited for said in self.life.around(c, 3)))
+        return list(
+            dict.fromkeys(said.passage for c in cited for said in self.life.around(c, _REACH))
+        )
 
 
 def fit(story: Story, topics: Mapping[str, float]) -> float:
@@ -208,7 +213,12 @@ def aptness(said: Statement, topics: Mapping[str, float]) -> float:
 
 def _overlap(held: Mapping[str, float], wanted: Mapping[str, float]) -> float:
     total = sum(chance**2 for chance in wanted.values())
-    return sum(held.get(t, 0.0) * chance**2 for t, chance in wanted.items()) / (total or 1.0)
+
+    def has(topic: str) -> float:
+        akin = (_AKIN * held.get(other, 0.0) for other in AKIN.get(topic, ()))
+        return max([held.get(topic, 0.0), *akin])
+
+    return sum(has(topic) * chance**2 for topic, chance in wanted.items()) / (total or 1.0)
 
 
 def _shared(said: set[str], person: Person) -> int:

@@ -3,6 +3,7 @@
 One pass scores every token. The act is read from all of them, and the rest from each question's.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
@@ -35,7 +36,8 @@ LEANS, OWN, INSIDE, OPENS = range(TOPIC.stop, TOPIC.stop + 4)
 OUTPUTS = OPENS + 1
 
 _MAX_QUESTIONS = 3
-_UNMARKED = 3.0  # log-odds that a second question needs where no mark or word parts the two
+# Only here can a second question begin. After a comma alone, the first was a clause of it.
+_PARTS = re.compile(r"(?:\?|;|\b(?:and|or|also|plus))\W*(?:\w+,)?\s*$", re.IGNORECASE)
 _CRISIS = 0.3  # A needless word of care costs less than a missed one.
 
 
@@ -72,14 +74,15 @@ def listen(spans: "Callable[[str], SpanLogits]", message: str) -> Heard:
     offsets = encoding.offsets
     runs: list[list[int]] = []
     for n in tokens:
-        gap = n - runs[-1][-1] - 1 if runs else len(tokens)
         if n > tokens[0] and encoding.word_ids[n] == encoding.word_ids[n - 1]:
-            runs[-1:] = runs[-1:] if gap else [[*runs[-1], n]]  # A word is never cut.
+            if runs and runs[-1][-1] == n - 1:
+                runs[-1].append(n)  # A word is never cut.
         elif logits[n, INSIDE] > 0:
-            parted = gap or not message[: offsets[n][0]].rstrip()[-1:].isalnum()
-            opens = logits[n, OPENS] > (0 if parted else _UNMARKED)
-            joins = gap < 2 and (not opens or len(runs[-1]) < 3)
-            runs[-1:] = [[*runs[-1], n]] if joins else [*runs[-1:], [n]]
+            parted = _PARTS.search(message[: offsets[n][0]]) and logits[n, OPENS] > 0
+            if runs and not (parted and len(runs[-1]) > 2):
+                runs[-1] += range(runs[-1][-1] + 1, n + 1)
+            else:
+                runs.append([n])
     runs = [run for run in runs if len(run) > 2 or run is max(runs, key=len)] or [tokens]
     found = (
         _question(message[offsets[run[0]][0] : offsets[run[-1]][1]], logits[run].mean(axis=0))
@@ -92,7 +95,7 @@ def _question(text: str, logits: NDArray[np.float32]) -> Question:
     chances = 1 / (1 + np.exp(-logits))
     topics = sorted(zip(TOPICS, chances[TOPIC].tolist(), strict=True), key=lambda each: -each[1])
     return Question(
-        text=text,
+        text=re.sub(r"\W+(?:and|or|also|plus)\W*$|^[,.;\s]+", "", text),
         kind=KINDS[int(logits[KIND].argmax())],
         topics={topic: chance for topic, chance in topics[:3] if chance > 0.1},
         leans=bool(logits[LEANS] > 0),

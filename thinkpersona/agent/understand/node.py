@@ -15,6 +15,7 @@ from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.english import language, words
 
 _ANY_STORY = Question(text="Tell me a story.", kind="story")
+_NEXT = words.content("happened next later afterwards")
 _PRONOUNS = {"he", "him", "his", "she", "her", "they", "them", "both", "it", "that", "there"}
 
 
@@ -46,6 +47,12 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
         leans = question.leans or bool(state.verdicts and _PRONOUNS & set(words.tokens(text)))
         if leans and (before := _before(state, question.text, run)):
             earlier, near = before
+            bare = not words.content(question.text) - _NEXT
+            if question.kind == "after" and bare and near and near.citations:  # "And then?"
+                asked = replace(_heard(earlier.question, run), kind="story")
+                return _taken(
+                    Part(question=asked, near=tuple(near.citations), goes_on=True), waiting
+                )
             whole = run.voice.standalone(question.text, earlier)
             # "How old were you then?" shows its kind by itself, and "why?" only once it is whole.
             again = next(iter(run.listen(whole).questions), question)
@@ -53,6 +60,10 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
             borrowed = frozenset(words.tokens(whole)).difference(words.tokens(question.text))
             asked = replace(again, text=whole, kind=kind, leans=True, borrowed=borrowed)
             part = replace(part, question=asked, near=tuple(near.citations if near else ()))
+    return _taken(part, waiting)
+
+
+def _taken(part: Part, waiting: list[Part]) -> Update:
     fresh: Update = {"looks": 0, "calls": [], "hits": [], "drafts": 0}
     return fresh | {"part": part, "waiting": waiting, "finding": Finding(verdict="unknown")}
 

@@ -11,39 +11,54 @@ from thinkpersona.tools import lines
 
 # A reading's score is its log-odds, plus a share of its passage's rank (see docs/quality.md).
 _RANK_WEIGHT = 0.5
-THRESHOLD = 0.3
-_REFUTES = 0.0
+_LIKENESS_WEIGHT = 4.0
+_USUAL_LIKENESS = 0.35
+_NEAR, _FAR = 0.7, -1.2  # from the reply that a follow-up follows
+THRESHOLD = 2.1
+_SECOND_LOOK = 0.7  # more, since each look is another chance to be wrong
+_REFUTES = 1.0
+_OUTWEIGHS = 1.5
 _OWN = 0.8  # how sure the listener must be that a question is about the narrator's own deed
 _OWN_IF_REFUTED = 0.55
 _SAME_MATTER = 0.4  # likeness to the question
+_YOU = {"you", "u"}
 _NEEDED = -0.3
 _ANSWER_WORDS = 55
 
 
 def score(reading: Reading, found: Evidence) -> float:
-    return reading.answers + _RANK_WEIGHT * found.hit(reading.sentence).rank
+    nearness = (_NEAR if found.is_near(reading.sentence) else _FAR) if found.near else 0.0
+    return reading.answers + _RANK_WEIGHT * found.hit(reading.sentence).rank + nearness
 
 
-def best(found: Evidence, threshold: float = THRESHOLD) -> Reading | None:
+def sureness(reading: Reading, found: Evidence) -> float:
+    """Its score, with how like the question its sentence is, which takes a model to tell."""
+    likeness = found.likeness(found.said(reading.sentence).told)
+    return score(reading, found) + _LIKENESS_WEIGHT * (likeness - _USUAL_LIKENESS)
+
+
+def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     """The best answer that is about the same people and things as the question."""
-    ranked = sorted(found.readings, key=lambda reading: -score(reading, found))
-    for reading in (each for each in ranked[:3] if score(each, found) >= threshold):
+    least = THRESHOLD + margin + _SECOND_LOOK * found.looked_before
+    likely = sorted(found.readings, key=lambda reading: -score(reading, found))[:4]
+    sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2}
+    for reading in sorted(sure, key=lambda reading: -sure[reading]):
         sentence = reading.sentence
         stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
-        if not stray and found.said(sentence).voice != "aside":
+        if sure[reading] >= least and not stray and found.said(sentence).voice != "aside":
             return reading
     return None
 
 
 def answer(found: Evidence) -> Finding | None:
     reading, doubt = best(found), refutation(found)
-    if doubt and (not reading or doubt.refutes > reading.answers):
-        return corrected(doubt, found)
-    if reading is None:
-        return None
-    if is_anothers(reading.sentence, found):
+    if reading and is_anothers(reading.sentence, found):
         return corrected(reading, found)
-    return stated(reading, found)
+    if doubt and (not reading or doubt.refutes > reading.answers + _OUTWEIGHS):
+        denial = corrected(doubt, found)
+        if denial or not reading:
+            return denial
+    return stated(reading, found) if reading else None
 
 
 def stated(reading: Reading, found: Evidence) -> Finding:
@@ -60,7 +75,12 @@ def stated(reading: Reading, found: Evidence) -> Finding:
     for other in sorted(found.readings, key=need, reverse=True)[:4]:
         fits = excerpts.size(excerpts.whole([*chosen, other.sentence], found), found)
         alike = found.said(other.sentence).voice in ("own", "written") or other.sentence in beside
-        if need(other) > _NEEDED and fits <= _ANSWER_WORDS and alike and len(set(chosen)) < 3:
+        if (
+            need(other) > _NEEDED
+            and fits <= min(_ANSWER_WORDS, found.room)
+            and alike
+            and len(set(chosen)) < 3
+        ):
             chosen += [] if exact.is_of_another(other.sentence, found) else [other.sentence]
     evidence = excerpts.whole(chosen, found)
     return Finding(
@@ -73,11 +93,15 @@ def stated(reading: Reading, found: Evidence) -> Finding:
 
 
 def refutation(found: Evidence) -> Reading | None:
+    """Only a passage that is among the most relevant can put a question right."""
+    top = max((hit.rank for hit in found.hits), default=0.0)
+
     def doubt(reading: Reading) -> float:
-        return reading.refutes + _RANK_WEIGHT * min(found.hit(reading.sentence).rank - 1, 1)
+        return reading.refutes - _RANK_WEIGHT * (max(top, 3.0) - found.hit(reading.sentence).rank)
 
     reading = max(found.readings, key=doubt, default=None)
-    return reading if reading and doubt(reading) >= _REFUTES else None
+    least = _REFUTES + _SECOND_LOOK * found.looked_before
+    return reading if reading and doubt(reading) >= least else None
 
 
 def corrected(reading: Reading, found: Evidence) -> Finding | None:
@@ -87,7 +111,7 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
     opening: tuple[Remark, ...] = ()
     if is_anothers(sentence, found, _OWN_IF_REFUTED):
         person = found.life.person(said.about)
-        if not (person or _is_on_the_matter(sentence, found)) or exact.stray_names(sentence, found):
+        if not _is_on_the_matter(sentence, found) or exact.stray_names(sentence, found):
             return None
         whose = "comes from" if said.voice == "reported" else "is about"
         who = lines.called(person) if person else "somebody else"
@@ -107,7 +131,9 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
 def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool:
     """Whether the narrator's own deed was asked about, and the sentence has only another's."""
     said, asked = found.said(sentence), found.question
-    if asked.own < sure or found.life.person(said.about) in found.search.people(asked.text):
+    if asked.own < sure or not _YOU.intersection(words.tokens(asked.text)):
+        return False
+    if found.life.person(said.about) in found.search.people(asked.text):
         return False
     mine = {"i", "me", "we", "us"}.intersection(words.tokens(said.told))
     return said.voice == "reported" or (bool(said.about) and not mine)
@@ -122,7 +148,7 @@ def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Eviden
     def differ(parts: Callable[[str], set[str]], stray: set[str]) -> bool:
         return bool(stray and parts(text) - parts(asked))
 
-    names = words.names(asked) - set(words.tokens(f"{text} {found.narrator}"))
+    names = exact.stray_names(sentence, found)
     numbers = exact.stray_numbers(sentence, found)
     return (
         differ(words.names, names) or differ(words.numbers, numbers) or bool(numbers and said.when)

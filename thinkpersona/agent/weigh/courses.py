@@ -1,9 +1,11 @@
 """Questions about a whole life: all of something, what came before or after, who someone was."""
 
+import re
 from collections.abc import Sequence
 
 from thinkpersona.agent.weigh import answers, exact, excerpts, stories
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
+from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import dates, words
 from thinkpersona.graph.life import Period, PeriodKind
 from thinkpersona.graph.schema import Citation
@@ -16,42 +18,73 @@ COURSES: dict[str, PeriodKind] = {
     "schooling": "school",
     "love": "marriage",
 }
-_LIST_WORDS = 110
 _OTHER_JOBS_WORDS = 40
-_SAME_PERIOD = 0.3
+_SAME_PERIOD = 0.4
+_LIKELY = 0.4
+_NEIGHBOURS = 3
+_SIDE = re.compile(r"\b(?P<side>before|prior to|after)\b(?P<event>[^,?]*)", re.IGNORECASE)
 _PLAIN = 0.6  # likeness to the topic's own question
 _CAREER = 10  # years
 
 
 def listed(found: Evidence) -> Finding | None:
+    """From the life course where it holds them, and else a sentence from each apt passage."""
+    asked = found.question
+    if asked.leans:
+        return answers.answer(found)
     periods = _periods(found)
     if len(periods) > 1:
-        return Finding(verdict="stated", opening=_clauses(periods))
-    ranked = sorted(found.readings, key=lambda each: -each.needed - answers.score(each, found) / 2)
+        if asked.topics.get("home"):  # One lived where one went to school.
+            also = {reading.sentence for reading in _one_a_passage(found)[:3]}
+            periods = [
+                period
+                for period in found.life.periods
+                if period.kind == "home" or (period.kind == "school" and period.cited in also)
+            ]
+        return Finding(verdict="stated", opening=_clauses(periods, found.room))
     if not stories.story(found) and not answers.best(found):
         return None
-    return _gathered(
-        [each.sentence for each in ranked[:7] if each.needed > -2 or each is ranked[0]], found
-    )
+    return _gathered([reading.sentence for reading in _one_a_passage(found)], found, alone=True)
+
+
+def _one_a_passage(found: Evidence) -> list[Reading]:
+    ranked = sorted(found.readings, key=lambda each: -each.needed - answers.score(each, found))
+    firsts = {found.hit(each.sentence).passage.id: each for each in reversed(ranked)}
+    return [each for each in ranked if each in firsts.values()]
 
 
 def next_to(found: Evidence) -> Finding | None:
-    """The period on one side of the one that is named, or else what was told next."""
-    periods, step = _periods(found), 1 if found.question.kind == "after" else -1
-    asked = found.question.text
-
-    def named(period: Period) -> float:
-        return found.likeness(period.what) / 2 + words.coverage(period.what, asked)
-
-    reading = answers.best(found)
-    meant = max(periods[::-step], key=named, default=None)
-    if meant and named(meant) >= _SAME_PERIOD + 0.2:
-        side = periods[periods.index(meant) :: step]
-        if other := next((p for p in side if p.cited != meant.cited and named(p) < 0.5), None):
-            return Finding(verdict="stated", opening=_clauses([other, meant][::-step]))
+    """The periods on one side of the one that is named, or else what was told next."""
+    asked, reading = found.question.text, answers.best(found)
+    side = _SIDE.search(asked)
+    after = side["side"].lower() == "after" if side else found.question.kind == "after"
+    meant = _period_of(side["event"], found, last=after) if side else None
+    if meant and (kind := _periods(found)):
+        course = [each for each in found.life.periods if each in kind or each is meant]
+        beyond = course[course.index(meant) :: 1 if after else -1]
+        others = [p for p in beyond if p.cited != meant.cited and p.chance >= _LIKELY]
+        nearest = others[:_NEIGHBOURS]
+        if told := [each for each in course if each in nearest or each is meant] * bool(nearest):
+            return Finding(verdict="stated", opening=_clauses(told, found.room))
+    if found.near and after and not (side and words.content(side["event"])):
+        return stories.more(found)
     if reading and not found.heard(reading.sentence):
         return answers.stated(reading, found)
-    return stories.more(found) if step > 0 and found.near else answers.answer(found)
+    return stories.more(found) if after and found.near else answers.answer(found)
+
+
+def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
+    """The first period that tells of the event, or the last."""
+    wanted = found.search.embed(event)
+
+    def named(period: Period) -> float:
+        likeness = float((wanted * found.search.embed(period.clause)).sum())
+        return likeness + 0.4 * words.coverage(event, period.clause)
+
+    scored = [(named(period), period) for period in found.life.periods]
+    least = max([_SAME_PERIOD, *(score - 0.12 for score, _ in scored)])
+    apt = [period for score, period in scored if score >= least]
+    return apt[-1 if last else 0] if apt else None
 
 
 def person(found: Evidence) -> Finding | None:
@@ -82,9 +115,11 @@ def lifes_work(found: Evidence) -> Finding | None:
     jobs = [job for job in _periods(found) if not found.heard(job.cited)]
     longest = max(jobs, key=_years, default=None)
     if longest is None or _years(longest) < _CAREER:
-        return None
+        sure = sorted(jobs, key=lambda job: -job.chance)[:4]
+        told = _clauses([job for job in jobs if job in sure], excerpts.MAX_WORDS)
+        return Finding(verdict="stated", opening=told) if len(told) > 1 else None
     others = _clauses([job for job in jobs if job.cited != longest.cited], _OTHER_JOBS_WORDS)
-    return Finding(verdict="stated", opening=(*_clauses([longest]), *others))
+    return Finding(verdict="stated", opening=(*_clauses([longest], found.room), *others))
 
 
 def _years(period: Period) -> int:
@@ -97,7 +132,7 @@ def _periods(found: Evidence) -> list[Period]:
     return [period for period in found.life.periods if period.kind == kind]
 
 
-def _clauses(periods: Sequence[Period], room: int = _LIST_WORDS) -> tuple[Remark, ...]:
+def _clauses(periods: Sequence[Period], room: int) -> tuple[Remark, ...]:
     """In the order lived. Where they don't all fit, those go that add least for their length."""
     kept = list({period.cited: period for period in periods}.values())
 
@@ -111,13 +146,22 @@ def _clauses(periods: Sequence[Period], room: int = _LIST_WORDS) -> tuple[Remark
     return tuple(Remark(period.clause, (period.cited,)) for period in kept)
 
 
-def _gathered(ranked: Sequence[Citation], found: Evidence) -> Finding | None:
+def _gathered(
+    ranked: Sequence[Citation], found: Evidence, *, alone: bool = False
+) -> Finding | None:
     """As many as fit, the first in rank first, told in the record's order."""
+
+    def told(sentences: Sequence[Citation]) -> tuple[Citation, ...]:
+        leaning = [s for s in sentences if found.said(s).antecedent or not alone]
+        return excerpts.ordered([*sentences, *excerpts.whole(leaning, found)])
+
     chosen: list[Citation] = []
-    for sentence in dict.fromkeys(ranked):
-        told = excerpts.whole([*chosen, sentence], found)
-        apt = found.said(sentence).voice != "aside" and not exact.is_of_another(sentence, found)
-        if apt and (not chosen or excerpts.size(told, found) <= _LIST_WORDS) and len(chosen) < 5:
+    fresh = [sentence for sentence in ranked if not found.heard(sentence)] or ranked[:1]
+    for sentence in dict.fromkeys(fresh):
+        said = found.said(sentence)
+        apt = said.voice != "aside" and not exact.is_of_another(sentence, found)
+        fits = excerpts.size(told([*chosen, sentence]), found) <= found.room and len(chosen) < 5
+        if apt and not said.told.endswith("?") and (fits or not chosen):
             chosen.append(sentence)
-    evidence = excerpts.whole(chosen, found)
+    evidence = tuple(s for s in told(chosen) if s in chosen or not found.heard(s))
     return Finding(verdict="stated", evidence=evidence, core=evidence) if chosen else None

@@ -1,11 +1,14 @@
 """Exact checks of names, people and numbers. A reader overlooks a single word that differs."""
 
+import re
+
 from thinkpersona.agent.weigh.finding import Evidence
 from thinkpersona.english import kinship, words
 from thinkpersona.graph.schema import Citation
 
 _RARE = 3  # passages; a name in more of them may go without saying
 _NEAR = 900  # characters
+_ANOTHERS = re.compile(r"\b(?:his|her|their) \w", re.IGNORECASE)
 
 
 def stray_names(sentence: Citation, found: Evidence) -> set[str]:
@@ -34,8 +37,11 @@ def stray_numbers(sentence: Citation, found: Evidence) -> set[str]:
 def is_of_another(sentence: Citation, found: Evidence) -> bool:
     """Whether the question is about one person, and the graph says the sentence is of another."""
     said, text = found.said(sentence), found.question.text
+    if _ANOTHERS.search(text):
+        return False
     about, asked = found.life.person(said.about), found.search.people(text)
-    if about and asked and about not in asked:
+    mine = {"i", "we", "me", "us"}.intersection(words.tokens(said.told))
+    if about and asked and about not in asked and not (mine and found.question.own > 0.8):
         is_own = kinship.roles(about.role) and kinship.roles(about.role) <= kinship.roles(text)
         return not is_own and not any(sentence in person.mentions for person in asked)
     wanted = kinship.family(text)

@@ -13,6 +13,8 @@ from thinkpersona.graph.schema import Citation
 from thinkpersona.tools import lines
 from thinkpersona.tools.search import Hit, Search
 
+REPLY_WORDS = 108
+
 
 class Remark(NamedTuple):
     """A sentence that is worked out from the graph, and so needs no model and no check."""
@@ -45,6 +47,8 @@ class Evidence:
     search: Search
     heard: Callable[[Citation], bool]  # whether this conversation has been told a sentence
     near: Sequence[Citation] = ()
+    looked_before: bool = False
+    room: int = REPLY_WORDS  # its share of the reply, in words
 
     @property
     def life(self) -> Life:
@@ -60,6 +64,10 @@ class Evidence:
 
     def said(self, sentence: Citation) -> Statement:
         return lines.statement(sentence, self.life)
+
+    def is_near(self, sentence: Citation) -> bool:
+        """Whether it lies by what a follow-up follows."""
+        return any(said.cited == sentence for c in self.near for said in self.life.around(c, 5))
 
     def likeness(self, text: str) -> float:
         return float((self.search.embed(self.question.text) * self.search.embed(text)).sum())

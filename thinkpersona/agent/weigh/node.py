@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from thinkpersona.agent.state import Context, State, Update
 from thinkpersona.agent.understand.listener import Kind
 from thinkpersona.agent.weigh import answers, beyond, courses, model_reader, reader, stories, times
-from thinkpersona.agent.weigh.finding import Evidence, Finding
+from thinkpersona.agent.weigh.finding import REPLY_WORDS, Evidence, Finding
 from thinkpersona.english import words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import lines
@@ -18,6 +18,8 @@ _WINDOWS = (2, 1)  # that are read at each look
 
 
 def _pointed(found: Evidence) -> Finding | None:
+    if events := times.two_events(found.question.text):
+        return times.apart(events, found)
     finding = answers.answer(found)
     if finding and finding.verdict == "stated" and finding.core:
         remark = times.dating(found.said(finding.core[0]))
@@ -28,6 +30,8 @@ def _pointed(found: Evidence) -> Finding | None:
 
 
 def _open(found: Evidence) -> Finding | None:
+    if found.question.leans and (pointed := answers.answer(found)):
+        return pointed
     doubt = answers.refutation(found)
     sure = doubt and doubt.refutes > max(reading.answers for reading in found.readings)
     denial = answers.corrected(doubt, found) if doubt and sure else None
@@ -63,6 +67,8 @@ def weigh(state: State, runtime: Runtime[Context]) -> Update:
         search=run.search,
         heard=heard,
         near=part.near,
+        looked_before=state.looks > 0,
+        room=REPLY_WORDS // (1 + len(state.verdicts) + len(state.waiting)),
     )
     with run.trace.timed("read"):
         finding = _judge(found, state, run)

@@ -10,36 +10,40 @@ from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.topics import TOPICS
 from thinkpersona.tools.search import aptness, fit
 
-# A story's score is in the reranker's logits (see docs/quality.md).
-THRESHOLD = 2.0
-_READ_WEIGHT = 0.35
-_BROAD_WEIGHT = 4.0
-_HEARD = 2.5
-_CLOSE = 1.0  # A second story that scores within this of the first is told too.
+# docs/quality.md says how these were chosen.
+THRESHOLD = 3.7
+_RANK_WEIGHT = 0.7
+_READ_WEIGHT = 0.5
+_NEEDED_WEIGHT = 0.4
+_READ_FADES = 0.7
+_BROAD_WEIGHT = 2.0
+_HEARD = 1.5
+_CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
-_TWO_STORIES = 100  # words
 
 
 class Candidate(NamedTuple):
     score: float
     told: list[Statement]
+    heart: Citation  # the sentence that earned the score
 
 
 def story(found: Evidence) -> Finding | None:
-    ranked = [each for each in candidates(found) if each.score >= THRESHOLD]
+    ranked = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
     if not ranked:
         return None
     first, *others = ranked
     second = next((each for each in others if each.score >= first.score - _CLOSE), None)
     two = second is not None and breadth(found) > 0.3
-    evidence = _excerpt(first.told, found, 3 if two else _MAX_SENTENCES - 1, 55 if two else 0)
+    most, room = (3, 55) if two else (_MAX_SENTENCES - 1, 0)
+    evidence = _excerpt(first.told, found, most, room, first.heart)
     if not evidence:  # All of it has been told, so a sentence is enough to call it back.
         again = max(first.told, key=lambda said: _merit(said, found))
         remark = Remark(f"As I told you: {again.told}", (again.cited,))
         return Finding(verdict="stated", opening=(remark,), score=first.score)
     if second and two:
-        room = _TWO_STORIES - excerpts.size(evidence, found)
-        more = _excerpt(second.told, found, 2, room)
+        room = found.room - 8 - excerpts.size(evidence, found)
+        more = _excerpt(second.told, found, 2, room, second.heart)
         if (
             excerpts.size(more, found) <= room
             and _count([*evidence, *more], found) <= _MAX_SENTENCES
@@ -88,12 +92,16 @@ def candidates(found: Evidence) -> list[Candidate]:
             continue
         held: Story | None = found.life.story_of(sentence)
         told = found.life.told_in(held) if held else list(map(found.said, hit.passage.sentences))
-        score = hit.rank + _READ_WEIGHT * (max(reading.answers, -5.0) + reading.needed + 2)
-        score += _BROAD_WEIGHT * broad * (fit(held, topics) if held else 0.0)
+        # The wider the question, the less the reader can say, and the more the topic does.
+        read = max(reading.answers, -5.0) + _NEEDED_WEIGHT * reading.needed
+        score = _RANK_WEIGHT * hit.rank + _READ_WEIGHT * (1 - _READ_FADES * broad) * read
+        said = found.said(sentence)
+        on_topic = aptness(said, topics) - said.salience + (fit(held, topics) if held else 0.0)
+        score = score + (1 + _BROAD_WEIGHT * broad) * on_topic + said.salience
         score -= _HEARD * found.heard(sentence)
         key = held.id if held else hit.passage.id
         if key not in scored or score > scored[key].score:
-            scored[key] = Candidate(score, told)
+            scored[key] = Candidate(score, told, sentence)
     return sorted(scored.values(), key=lambda each: -each.score)
 
 
@@ -104,7 +112,11 @@ def _merit(said: Statement, found: Evidence) -> float:
 
 
 def _excerpt(
-    story: Sequence[Statement], found: Evidence, most: int, room: int = 0
+    story: Sequence[Statement],
+    found: Evidence,
+    most: int,
+    room: int = 0,
+    heart: Citation | None = None,
 ) -> tuple[Citation, ...]:
     """The run of untold sentences that says most, within a reply's length."""
     told = [said for said in story if said.voice != "aside" and not found.heard(said.cited)]
@@ -112,8 +124,12 @@ def _excerpt(
 
     def merit(run: Sequence[Statement]) -> float:
         merits = [_merit(said, found) for said in run]
-        over = sum(len(said.told.split()) for said in run) - (room or excerpts.MAX_WORDS)
-        return max(merits) + sum(merits) - 0.6 * excerpts.leans_back(run[0]) - 0.2 * max(over, 0)
+        over = sum(len(said.told.split()) for said in run) - min(
+            room or excerpts.MAX_WORDS, found.room
+        )
+        loose = excerpts.leans_back(run[0]) + sum(said.told.endswith("?") for said in run)
+        holds = 1.5 * any(said.cited == heart for said in run)
+        return holds + 2 * max(merits) + sum(merits) - 0.8 * loose - 0.2 * max(over, 0)
 
     best = max(runs, key=merit, default=[])
     return excerpts.whole([said.cited for said in best], found)

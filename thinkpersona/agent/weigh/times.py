@@ -1,5 +1,6 @@
 """Ages and years, worked out from the graph where the narrator didn't say them."""
 
+import re
 from dataclasses import replace
 
 from thinkpersona.agent.look_up import calls
@@ -8,15 +9,22 @@ from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.english import words
 from thinkpersona.graph.life import Statement
 from thinkpersona.graph.schema import Citation
+from thinkpersona.tools.search import Focus
 
 _SAME_EVENT = 0.45  # likeness to the question, with a share of the passage's rank
+_APART = re.compile(
+    r"how (?:long|many years) (?:(?:was (?:it|there) )?between (.+) and"
+    r"|(?:after|before) (.+?),? (?:did|was|were|had)\b(?= (?:you|your|the|he|she|they|it)\b)"
+    r"|had you (.+?) (?:when|before|by the time)) (.+)",
+    re.IGNORECASE,
+)
 
 
 def age(found: Evidence) -> Finding | None:
     reading, born = answers.best(found), found.life.born
     if reading and any(len(number) < 3 for number in words.numbers(reading.key)):
-        of_another_story = found.near and not _is_near(reading.sentence, found)
-        if not of_another_story:
+        of_another_story = found.near and not found.is_near(reading.sentence)
+        if not of_another_story and (found.near or found.said(reading.sentence) in _events(found)):
             return answers.stated(reading, found)
     for said in _events(found):
         if said.age is not None:
@@ -61,6 +69,46 @@ def between(found: Evidence) -> Finding | None:
     )
 
 
+def two_events(question: str) -> tuple[str, str] | None:
+    """Of a question such as "How long after the flood did you move?"."""
+    match = _APART.search(question)
+    return (match[1] or match[2] or match[3], match[4]) if match else None
+
+
+def apart(events: tuple[str, str], found: Evidence) -> Finding | None:
+    """The years between two events that both have a year, or both an age."""
+    reading = answers.best(found, margin=1.0)
+    if reading and {"later", "after", "before", "earlier"} & set(words.tokens(reading.key)):
+        return answers.stated(reading, found)
+    first, second = (_timed(event, found) for event in events)
+    if not first or not second or first is second:
+        return None
+    if first.age is not None and second.age is not None:
+        years, basis = abs(first.age - second.age), list[Citation]()
+    elif first.when and second.when:
+        years = abs(first.when.year - second.when.year)
+        basis = [*first.when.basis, *second.when.basis]
+    else:
+        return None
+    length = {0: "within a year or so", 1: "about a year"}.get(years, f"about {years} years")
+    core = excerpts.ordered([first.cited, second.cited])
+    remark = Remark(f"That would make it {length}.", (*core, *basis))
+    return Finding(verdict="stated", evidence=core, core=core, closing=(remark,))
+
+
+def _timed(event: str, found: Evidence) -> Statement | None:
+    """The dated sentence that tells of an event, if one clearly does."""
+    search = replace(found.search, focus=Focus())
+    scored = [
+        (float((search.embed(event) * search.embed(said.told)).sum()) + 0.04 * hit.rank, said)
+        for hit in search.recall(event)[:4]
+        for said in map(found.said, hit.passage.sentences)
+        if said.age is not None or (said.when and said.when.how != "near")
+    ]
+    score, said = max(scored, key=lambda each: each[0], default=(0.0, None))
+    return said if score >= _SAME_EVENT + 0.1 else None
+
+
 def dating(said: Statement) -> Remark | None:
     if said.when is None or said.when.how != "worked out":
         return None
@@ -81,10 +129,6 @@ def _events(found: Evidence) -> list[Statement]:
     scored.sort(key=lambda each: -each[0])
     best = max(scored[0][0] - 0.1, _SAME_EVENT) if scored else 0
     return [said for score, said in scored if score >= best]
-
-
-def _is_near(sentence: Citation, found: Evidence) -> bool:
-    return any(said.cited == sentence for c in found.near for said in found.life.around(c, 3))
 
 
 def _told(said: Statement, found: Evidence, remark: Remark | None = None) -> Finding:
