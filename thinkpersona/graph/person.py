@@ -48,6 +48,9 @@ _PRONOUN = re.compile(
 )
 _NUMERAL = re.compile(r"(?:War|Part|Phase|Class|Grade) $")
 _YES_NO = re.compile(rf"^(?P<verb>{_AUXILIARY}) (?P<rest>.+)", re.IGNORECASE)
+_TAG = re.compile(
+    rf",\s*(?:right|correct|true|no|yes|(?:{_AUXILIARY}) \w+(?: right| so)?)\W*$", re.IGNORECASE
+)
 _YES = re.compile(
     r"\W*(?:oh\W+|well\W+)?(?:yes|yeah|yep|right|sure|correct|i did|i was)\b(?![ '’]n)", re.I
 )
@@ -79,6 +82,14 @@ def is_yes_no(question: str) -> bool:
 def statement(question: str, *, denied: bool = False) -> str:
     """What a yes or a no would assert: "Did you ever sing?" gives "I did (not) sing."."""
     return asserted(first_person(question), denied=denied)
+
+
+def put_forward(question: str) -> str | None:
+    """What a question asks to have confirmed, as "Did you sing?" and "You sang, right?" do."""
+    asked = _TAG.sub("", first_person(question))
+    if _YES_NO.match(asked):
+        return asserted(asked, denied=False)
+    return f"{asked.rstrip('?. ')}." if _TAG.search(first_person(question)) else None
 
 
 def asserted(asked: str, *, denied: bool) -> str:

@@ -14,6 +14,9 @@ from thinkpersona.tools import lines
 
 _MIN_COVERAGE = 0.75
 _MIN_ENTAILMENT = 0.6
+_MIN_RETOLD = (
+    0.85  # The narrator's own sentence can stand in, so a doubtful retelling isn't needed.
+)
 _OPENER = re.compile(
     r"(?:(?:oh|well|actually|why),? )*(?:(?P<yes>yes|yeah|sure|right)|(?P<no>no|nope))\b[,.!;] *",
     re.IGNORECASE,
@@ -29,6 +32,7 @@ _CLAUSES = re.compile(
     r"|,? \b(?:because|since|as|after|when|like|but|and|for|which)\b(?= I\b| we\b| my\b)"
 )
 _SELF = {"i", "we"}
+_THEM = {"him", "her", "them", "he", "she", "they"}
 
 
 class Ruling(NamedTuple):
@@ -181,10 +185,23 @@ class Check:
         premise = self._premise(grounds)
         if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
             return "words that the evidence lacks"
-        if self._takes_over(claim, grounds):
+        if self._takes_over(claim, grounds) or self._recasts(claim, premise, grounds):
             return "said of somebody else"
         entailed = self.entails(premise, claim)
-        return "" if entailed >= _MIN_ENTAILMENT else f"not entailed ({entailed:.2f})"
+        least = _MIN_RETOLD if self.finding.verdict == "stated" else _MIN_ENTAILMENT
+        return "" if entailed >= least else f"not entailed ({entailed:.2f})"
+
+    def _recasts(self, claim: str, premise: str, grounds: Sequence[Citation]) -> bool:
+        """Whether a relative gets a part that the evidence gave to a "him" who may be another."""
+        known = (self.life.person(lines.statement(cited, self.life).about) for cited in grounds)
+        meant = kinship.family(" ".join(each.role for each in known if each))
+        said, told = words.tokens(claim), words.tokens(premise)
+        for at in range(2, len(said)):
+            if said[at - 1] == "my" and kinship.family(said[at]) - meant:
+                before = [told[n + 1 : n + 3] for n, w in enumerate(told) if w == said[at - 2]]
+                if said[at - 1 : at + 1] not in before and any(_THEM & set(b[:1]) for b in before):
+                    return True
+        return False
 
     def _takes_over(self, claim: str, grounds: Sequence[Citation]) -> bool:
         """The checker lets "I was the only one" pass for "My father was the only one"."""

@@ -1,6 +1,6 @@
 """The `check` node: a draft becomes released text. What fails gives way to the narrator's words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from langgraph.runtime import Runtime
@@ -126,7 +126,10 @@ class _Telling:
         if text not in self.said:
             self._release(text, remark.grounds)
 
-    def _release(self, text: str, evidence: Iterable[Citation]) -> None:
+    def _release(self, text: str, evidence: Sequence[Citation]) -> None:
+        second = set(self.gate.finding.second)
+        if self.said and second.intersection(evidence) and not second.intersection(self.cited):
+            self.run.say(lines.ANOTHER)
         self.run.say(text)
         self.said.append(text)
         self.cited.extend(evidence)

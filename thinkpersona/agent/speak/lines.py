@@ -31,6 +31,7 @@ INVITATIONS = ("Shall I tell you about {}?", "You might ask me about {}.")
 ASK_ON = "Ask me about another part of my life, and I'll look."
 ALL_TOLD = ("That is all I can find about it.", "I don't find any more on that.")
 NO_SOURCE = "I have no source for that among my recorded words."
+ANOTHER = "And here is another thing."
 HEDGE = "I can only go by what I did say."
 
 SOCIAL: dict[Act, tuple[str, ...]] = {

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from thinkpersona.agent.weigh.stories import OFFERED
 from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.topics import TOPICS
 
-_SURE = 0.6  # that a story is on a topic
 _MOST = 3
 
 
@@ -26,7 +26,7 @@ def offers(
     best: dict[Offer, float] = {}
     for story in life.stories:
         topic, chance = next(iter(story.topics.items()), ("", 0.0))
-        if chance >= _SURE and not any(heard(said.cited) for said in life.told_in(story)):
+        if chance >= OFFERED and not any(heard(said.cited) for said in life.told_in(story)):
             near = sum(story.topics.get(t, 0.0) * wanted for t, wanted in (topics or {}).items())
             offer = Offer(*TOPICS[topic])
             best[offer] = max(best.get(offer, 0.0), chance + story.worth + 0.3 * near)

@@ -6,6 +6,7 @@ from thinkpersona.agent.weigh import exact, excerpts
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.english import words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools import lines
 
@@ -18,8 +19,9 @@ THRESHOLD = 2.1
 _SECOND_LOOK = 0.7  # more, since each look is another chance to be wrong
 _REFUTES = 1.0
 _OUTWEIGHS = 1.5
+_CONFIRMS = 0.8
 _OWN = 0.8  # how sure the listener must be that a question is about the narrator's own deed
-_OWN_IF_REFUTED = 0.55
+OWN_IF_ASKED = 0.55  # where the reader doubts the premise, or a yes or no is asked for
 _SAME_MATTER = 0.4  # likeness to the question
 _YOU = {"you", "u"}
 _NEEDED = -0.3
@@ -51,6 +53,8 @@ def best(found: Evidence, margin: float = 0.0) -> Reading | None:
 
 
 def answer(found: Evidence) -> Finding | None:
+    if sure := _confirming(found):
+        return stated(sure, found)
     reading, doubt = best(found), refutation(found)
     if reading and is_anothers(reading.sentence, found):
         return corrected(reading, found)
@@ -59,6 +63,23 @@ def answer(found: Evidence) -> Finding | None:
         if denial or not reading:
             return denial
     return stated(reading, found) if reading else None
+
+
+def _confirming(found: Evidence) -> Reading | None:
+    """The sentence that bears out what was put to the narrator. A reader looks for what is new."""
+    claim = person.put_forward(found.question.text)
+    if claim is None or not found.hits:
+        return None
+    apt = [each for each in found.readings if found.hit(each.sentence) is found.hits[0]]
+    for reading in sorted(apt, key=lambda each: -each.needed)[:2]:
+        sentence, said = reading.sentence, found.said(reading.sentence)
+        own = said.voice in ("own", "written") and not said.about
+        stray = exact.stray_names(sentence, found) or exact.stray_numbers(sentence, found)
+        known = said.when and said.when.how == "worked out"
+        dated = f"In {said.when.year}, {said.told}" if said.when and known else said.told
+        if own and not stray and found.entails(dated, claim) >= _CONFIRMS:
+            return reading
+    return None
 
 
 def stated(reading: Reading, found: Evidence) -> Finding:
@@ -83,6 +104,9 @@ def stated(reading: Reading, found: Evidence) -> Finding:
         ):
             chosen += [] if exact.is_of_another(other.sentence, found) else [other.sentence]
     evidence = excerpts.whole(chosen, found)
+    if found.near:  # What was just said needn't be said again.
+        chosen = [each for each in chosen if each == reading.sentence or not found.heard(each)]
+        evidence = tuple(each for each in evidence if each in chosen or not found.heard(each))
     return Finding(
         verdict="stated",
         evidence=evidence,
@@ -109,12 +133,12 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
     sentence = reading.sentence
     said, evidence = found.said(sentence), excerpts.whole([sentence], found)
     opening: tuple[Remark, ...] = ()
-    if is_anothers(sentence, found, _OWN_IF_REFUTED):
-        person = found.life.person(said.about)
+    if is_anothers(sentence, found, OWN_IF_ASKED):
+        other = found.life.person(said.about)
         if not _is_on_the_matter(sentence, found) or exact.stray_names(sentence, found):
             return None
         whose = "comes from" if said.voice == "reported" else "is about"
-        who = lines.called(person) if person else "somebody else"
+        who = lines.called(other) if other else "somebody else"
         opening = (Remark(f"What I recorded {whose} {who}, not me."),)
     elif not _conflicts(sentence, evidence, found):
         agrees = words.numbers(found.question.text) and not exact.stray_numbers(sentence, found)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from thinkpersona.agent.weigh import answers, exact, excerpts, stories
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.agent.weigh.reader import Reading
-from thinkpersona.english import dates, words
-from thinkpersona.graph.life import Period, PeriodKind
+from thinkpersona.english import dates, kinship, words
+from thinkpersona.graph.life import Period, PeriodKind, Person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.topics import TOPICS
 
@@ -92,6 +93,22 @@ def person(found: Evidence) -> Finding | None:
     people = found.search.people(found.question.text)[:2]
     if not people or not any(each.name for each in people):
         return stories.story(found) or answers.answer(found)
+    return _of_people(people, found)
+
+
+def portrait(found: Evidence) -> Finding | None:
+    """For "Tell me about your mother", which asks no more than who she was."""
+    text = found.question.text
+    people = found.search.people(text)[:2]
+    named = " ".join(f"{each.name} {' '.join(each.aliases)} tell" for each in people)
+    rest = {word for word in words.tokens(text) if words.content(word) and not kinship.role(word)}
+    if not people or words.content(" ".join(rest)) - words.content(f"{named} like"):
+        return None
+    fresh = [s for each in people for s in each.mentions if not found.heard(s)]
+    return _of_people(people, replace(found, room=min(found.room, 85))) if len(fresh) > 1 else None
+
+
+def _of_people(people: Sequence[Person], found: Evidence) -> Finding | None:
     about = {sentence for each in people for sentence in each.mentions}
     stories_of = {story.id for story in map(found.life.story_of, about) if story}
 

@@ -8,6 +8,7 @@ from thinkpersona.graph.schema import Citation
 
 _RARE = 3  # passages; a name in more of them may go without saying
 _NEAR = 900  # characters
+_YOURS = re.compile(r"\byour \w+(?:,? (?:and|or) \w+)?", re.IGNORECASE)
 _ANOTHERS = re.compile(r"\b(?:his|her|their) \w", re.IGNORECASE)
 
 
@@ -39,6 +40,9 @@ def is_of_another(sentence: Citation, found: Evidence) -> bool:
     said, text = found.said(sentence), found.question.text
     if _ANOTHERS.search(text):
         return False
+    # In "How many sons did your father have?", only the father is the narrator's own.
+    if len(kinship.roles(text)) > 1:
+        text = " ".join(filter(kinship.roles, _YOURS.findall(text))) or text
     about, asked = found.life.person(said.about), found.search.people(text)
     mine = {"i", "we", "me", "us"}.intersection(words.tokens(said.told))
     if about and asked and about not in asked and not (mine and found.question.own > 0.8):

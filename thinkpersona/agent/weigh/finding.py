@@ -31,6 +31,7 @@ class Finding:
     evidence: tuple[Citation, ...] = ()
     core: tuple[Citation, ...] = ()  # what of it must be told, if need be in its own words
     key: str = ""  # the few words that answer
+    second: tuple[Citation, ...] = ()  # what of the evidence is another story
     opening: tuple[Remark, ...] = ()
     closing: tuple[Remark, ...] = ()
     score: float | None = None
@@ -45,6 +46,7 @@ class Evidence:
     hits: Sequence[Hit]
     readings: Sequence[Reading]
     search: Search
+    entails: Callable[[str, str], float]
     heard: Callable[[Citation], bool]  # whether this conversation has been told a sentence
     near: Sequence[Citation] = ()
     looked_before: bool = False

@@ -10,6 +10,7 @@ from thinkpersona.agent.understand.listener import Kind
 from thinkpersona.agent.weigh import answers, beyond, courses, model_reader, reader, stories, times
 from thinkpersona.agent.weigh.finding import REPLY_WORDS, Evidence, Finding
 from thinkpersona.english import words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import lines
 
@@ -32,10 +33,19 @@ def _pointed(found: Evidence) -> Finding | None:
 def _open(found: Evidence) -> Finding | None:
     if found.question.leans and (pointed := answers.answer(found)):
         return pointed
+    reading = answers.best(found) if person.is_yes_no(found.question.text) else None
+    if reading and answers.is_anothers(reading.sentence, found, answers.OWN_IF_ASKED):
+        return answers.corrected(reading, found)
     doubt = answers.refutation(found)
     sure = doubt and doubt.refutes > max(reading.answers for reading in found.readings)
     denial = answers.corrected(doubt, found) if doubt and sure else None
-    return denial or courses.lifes_work(found) or stories.story(found) or answers.answer(found)
+    return (
+        denial
+        or courses.portrait(found)
+        or courses.lifes_work(found)
+        or stories.story(found)
+        or answers.answer(found)
+    )
 
 
 _WAYS: dict[Kind, Callable[[Evidence], Finding | None]] = {
@@ -65,6 +75,7 @@ def weigh(state: State, runtime: Runtime[Context]) -> Update:
         hits=state.unread,
         readings=(),
         search=run.search,
+        entails=run.entails,
         heard=heard,
         near=part.near,
         looked_before=state.looks > 0,

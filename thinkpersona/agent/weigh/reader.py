@@ -64,7 +64,8 @@ def together(passages: Iterable[Sequence[Line]]) -> Iterator[list[Line]]:
 
 def window(question: str, lines: Sequence[Line]) -> Window:
     """Shared by training and inference."""
-    context, placed, last = "", [], None
+    context, placed = "", []
+    last: Citation | None = None
     for line in lines:
         apart = last and (last.source != line.cited.source or line.cited.start - last.end > 60)
         context += "// " if apart else ""

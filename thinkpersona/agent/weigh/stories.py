@@ -11,15 +11,18 @@ from thinkpersona.graph.topics import TOPICS
 from thinkpersona.tools.search import aptness, fit
 
 # docs/quality.md says how these were chosen.
-THRESHOLD = 3.7
-_RANK_WEIGHT = 0.7
-_READ_WEIGHT = 0.5
+THRESHOLD = 3.9
+_SECOND = 5.0
+OFFERED = 0.6  # the chance that a story is on a topic, from which that topic is offered
+_RANK_WEIGHT = 0.65
+_READ_WEIGHT = 0.8
 _NEEDED_WEIGHT = 0.4
-_READ_FADES = 0.7
+_READ_FADES = 0.9
 _BROAD_WEIGHT = 2.0
 _HEARD = 1.5
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
+_PARAGRAPH = 4  # characters
 
 
 class Candidate(NamedTuple):
@@ -31,34 +34,44 @@ class Candidate(NamedTuple):
 def story(found: Evidence) -> Finding | None:
     ranked = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
     if not ranked:
-        return None
+        return _on_the_topic(found)
     first, *others = ranked
-    second = next((each for each in others if each.score >= first.score - _CLOSE), None)
-    two = second is not None and breadth(found) > 0.3
-    most, room = (3, 55) if two else (_MAX_SENTENCES - 1, 0)
-    evidence = _excerpt(first.told, found, most, room, first.heart)
-    if not evidence:  # All of it has been told, so a sentence is enough to call it back.
-        again = max(first.told, key=lambda said: _merit(said, found))
-        remark = Remark(f"As I told you: {again.told}", (again.cited,))
+    if found.heard(first.heart):  # A sentence is enough to call it back.
+        remark = Remark(f"As I told you: {found.said(first.heart).told}", (first.heart,))
         return Finding(verdict="stated", opening=(remark,), score=first.score)
-    if second and two:
-        room = found.room - 8 - excerpts.size(evidence, found)
-        more = _excerpt(second.told, found, 2, room, second.heart)
-        if (
-            excerpts.size(more, found) <= room
-            and _count([*evidence, *more], found) <= _MAX_SENTENCES
-        ):
-            evidence += tuple(each for each in more if each not in evidence)
-    return Finding(verdict="stated", evidence=evidence, core=evidence, score=first.score)
+    close = (each for each in others if each.score >= max(first.score - _CLOSE, _SECOND))
+    second = next((each for each in close if not found.heard(each.heart)), None)
+    second = second if breadth(found) > 0.3 else None
+    most, room = (3, 55) if second else (_MAX_SENTENCES - 1, 0)
+    evidence = _excerpt(first.told, found, most, room, first.heart)
+    room = found.room - 12 - excerpts.size(evidence, found)
+    added = _excerpt(second.told, found, 2, room, second.heart) if second else ()
+    if excerpts.size(added, found) > room or _count([*evidence, *added], found) > _MAX_SENTENCES:
+        added = ()
+    added = tuple(each for each in added if each not in evidence)
+    told = (*evidence, *added)
+    return Finding(verdict="stated", evidence=told, core=told, second=added, score=first.score)
+
+
+def _on_the_topic(found: Evidence) -> Finding | None:
+    """A subject that we offer has a story, however poorly its sentences read as an answer."""
+    topic = next(iter(found.question.topics), "")
+    if breadth(found) < 1:
+        return None
+    apt = [story for story in found.life.stories if story.topics.get(topic, 0.0) >= OFFERED]
+    for each in sorted(apt, key=lambda story: -fit(story, {topic: 1.0})):
+        told = found.life.told_in(each)
+        if not any(found.heard(said.cited) for said in told):
+            evidence = _excerpt(told, found, _MAX_SENTENCES - 1)
+            return Finding(verdict="stated", evidence=evidence, core=evidence) if evidence else None
+    return None
 
 
 def more(found: Evidence) -> Finding | None:
     """What comes next in the story that was being told, or else another one."""
     own = [cited for cited in found.near if cited.speaker == found.narrator]
-    last = [said for cited in own[:1] for said in found.life.around(cited, 0)][-1:]
-    rest = [found.said(s) for said in last for s in excerpts.neighbours(said.cited, found)[1]]
     chosen: list[Citation] = []
-    for said in (said for said in rest if not found.heard(said.cited)):
+    for said in _what_follows(own[-1], found) if own else ():
         if chosen and excerpts.size([*chosen, said.cited], found) > excerpts.MAX_WORDS:
             break
         chosen = [*chosen, said.cited][: _MAX_SENTENCES - 1]
@@ -76,6 +89,20 @@ def more(found: Evidence) -> Finding | None:
     return None
 
 
+def _what_follows(cited: Citation, found: Evidence) -> list[Statement]:
+    """The untold rest of its story, and the next story too if no question came between them."""
+    following = [said for said in found.life.around(cited, 12) if said.cited.start >= cited.end]
+    held, last = found.life.story_of(cited), cited
+    rest = []
+    for said in following:
+        same = held is not None and found.life.story_of(said.cited) is held
+        if not same and said.cited.start - last.end > _PARAGRAPH:
+            break
+        last = said.cited
+        rest += [said] * (said.voice != "aside" and not found.heard(said.cited))
+    return rest
+
+
 def breadth(found: Evidence) -> float:
     """From 0 to 1: how nearly the question asks for no more than its topic."""
     plain = (TOPICS[topic].question for topic in list(found.question.topics)[:2])
@@ -89,6 +116,8 @@ def candidates(found: Evidence) -> list[Candidate]:
     for reading in found.readings:
         sentence, hit = reading.sentence, found.hit(reading.sentence)
         if found.said(sentence).voice == "aside" or exact.stray_names(sentence, found):
+            continue
+        if exact.is_of_another(sentence, found):
             continue
         held: Story | None = found.life.story_of(sentence)
         told = found.life.told_in(held) if held else list(map(found.said, hit.passage.sentences))

@@ -22,6 +22,8 @@ _APART = re.compile(
 
 def age(found: Evidence) -> Finding | None:
     reading, born = answers.best(found), found.life.born
+    if reading and answers.is_anothers(reading.sentence, found):
+        return answers.corrected(reading, found)
     if reading and any(len(number) < 3 for number in words.numbers(reading.key)):
         of_another_story = found.near and not found.is_near(reading.sentence)
         if not of_another_story and (found.near or found.said(reading.sentence) in _events(found)):
@@ -38,6 +40,8 @@ def age(found: Evidence) -> Finding | None:
 
 def year(found: Evidence) -> Finding | None:
     reading = answers.best(found)
+    if reading and answers.is_anothers(reading.sentence, found):
+        return answers.corrected(reading, found)
     if reading and (remark := dating(found.said(reading.sentence))):
         return replace(answers.stated(reading, found), closing=(remark,))
     if reading and calls.timeline(found.said(reading.sentence).told):
@@ -118,11 +122,12 @@ def dating(said: Statement) -> Remark | None:
 def _events(found: Evidence) -> list[Statement]:
     """The sentences that tell of the event whose time is asked for, the likeliest first."""
     scored = []
-    for hit in found.hits[:3]:
+    for hit in found.hits[:5]:
         for sentence in hit.passage.sentences:
             said, text = found.said(sentence), found.question.text
             stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
-            if said.voice in ("own", "written") and not stray:
+            anothers = answers.is_anothers(sentence, found)
+            if said.voice in ("own", "written") and not stray and not anothers:
                 score = found.likeness(said.told) + 0.2 * words.coverage(text, said.told)
                 followed = any(c.start <= sentence.start < c.end for c in found.near)
                 scored.append((score + 0.04 * hit.rank + 0.2 * followed, said))
