@@ -4,11 +4,11 @@ from functools import partial
 import pytest
 import torch
 from safetensors.torch import load_file
-from thinkpersona.agent.finding import Finding
 from trl import GRPOTrainer
 
 from tests import scripted
 from thinkpersona import Citation, InputError
+from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.training import policy, rapo, rewards
 from thinkpersona.training.recipe import Rapo
 from thinkpersona.training.rows import Row

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thinkpersona.english import narration, words
-from thinkpersona.graph.life import SOMEBODY, Life, Person, Statement
+from thinkpersona.graph.life import SOMEBODY, Life, Person, Statement, Voice
 from thinkpersona.graph.schema import Passage, Span
 from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Shard, State
@@ -95,7 +95,8 @@ def understood(labelled: LabelledLife, rng: random.Random) -> Life:
     told = narration.as_self((words.spoken(s.quote) for _, s in said), labels.name)
     statements = []
     for (passage, sentence), text in zip(said, told, strict=True):
-        voice = next((v for v, spans in labels.voices.items() if touches(sentence, spans)), "own")
+        marked = [v for v, spans in labels.voices.items() if touches(sentence, spans)]
+        voice: Voice = marked[0] if marked else "own"
         who = next((o.who for o in labels.others if touches(sentence, o.spans)), "")
         about = who if not who or rng.random() < _NAMED else SOMEBODY
         statements.append(

@@ -53,7 +53,8 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
                 return _taken(
                     Part(question=asked, near=tuple(near.citations), goes_on=True), waiting
                 )
-            whole = run.voice.standalone(question.text, earlier)
+            unanswered = bare and near is not None and near.verdict == "unknown"
+            whole = earlier.question if unanswered else run.voice.standalone(question.text, earlier)
             # "How old were you then?" shows its kind by itself, and "why?" only once it is whole.
             again = next(iter(run.listen(whole).questions), question)
             kind = again.kind if question.kind in ("fact", "story") else question.kind

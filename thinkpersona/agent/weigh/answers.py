@@ -11,11 +11,12 @@ from thinkpersona.graph.schema import Citation
 from thinkpersona.tools import lines
 
 # A reading's score is its log-odds, plus a share of its passage's rank (see docs/quality.md).
-_RANK_WEIGHT = 0.5
-_LIKENESS_WEIGHT = 4.0
+_RANK_WEIGHT = 0.7
+_NEEDED_WEIGHT = 0.3
+_LIKENESS_WEIGHT = 5.0
 _USUAL_LIKENESS = 0.35
-_NEAR, _FAR = 0.7, -1.2  # from the reply that a follow-up follows
-THRESHOLD = 2.1
+_NEAR, _FAR = 0.5, -2.0  # from the reply that a follow-up follows
+THRESHOLD = 3.9
 _SECOND_LOOK = 0.7  # more, since each look is another chance to be wrong
 _REFUTES = 1.0
 _OUTWEIGHS = 1.5
@@ -30,7 +31,8 @@ _ANSWER_WORDS = 55
 
 def score(reading: Reading, found: Evidence) -> float:
     nearness = (_NEAR if found.is_near(reading.sentence) else _FAR) if found.near else 0.0
-    return reading.answers + _RANK_WEIGHT * found.hit(reading.sentence).rank + nearness
+    read = reading.answers + _NEEDED_WEIGHT * max(reading.needed, -3.0)
+    return read + _RANK_WEIGHT * found.hit(reading.sentence).rank + nearness
 
 
 def sureness(reading: Reading, found: Evidence) -> float:
@@ -47,6 +49,7 @@ def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     for reading in sorted(sure, key=lambda reading: -sure[reading]):
         sentence = reading.sentence
         stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
+        stray = stray or exact.lacks_the_name(reading.key, found)
         if sure[reading] >= least and not stray and found.said(sentence).voice != "aside":
             return reading
     return None
@@ -87,18 +90,21 @@ def stated(reading: Reading, found: Evidence) -> Finding:
     chosen = [reading.sentence]
     before, after = excerpts.neighbours(reading.sentence, found)
     beside = {*before[-2:], *after[:2]}
+    # A second age or year, of another event, would only mislead.
+    has_rivals = found.question.kind in ("fact", "story") and not found.near
 
     def need(other: Reading) -> float:
         behind = max(score(reading, found) - score(other, found), reading.answers - other.answers)
-        rival = 1.0 - behind
-        return max(other.needed + (0.7 if other.sentence in beside else -1.0), rival)
+        rival = 1.0 - behind if has_rivals else -99.0
+        apart = -1.5 if has_rivals else -99.0
+        return max(other.needed + (0.7 if other.sentence in beside else apart), rival)
 
     for other in sorted(found.readings, key=need, reverse=True)[:4]:
         fits = excerpts.size(excerpts.whole([*chosen, other.sentence], found), found)
         alike = found.said(other.sentence).voice in ("own", "written") or other.sentence in beside
         if (
             need(other) > _NEEDED
-            and fits <= min(_ANSWER_WORDS, found.room)
+            and fits <= min(_ANSWER_WORDS, found.room - 14)
             and alike
             and len(set(chosen)) < 3
         ):
@@ -155,7 +161,7 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
 def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool:
     """Whether the narrator's own deed was asked about, and the sentence has only another's."""
     said, asked = found.said(sentence), found.question
-    if asked.own < sure or not _YOU.intersection(words.tokens(asked.text)):
+    if asked.own < sure or asked.leans or not _YOU.intersection(words.tokens(asked.text)):
         return False
     if found.life.person(said.about) in found.search.people(asked.text):
         return False

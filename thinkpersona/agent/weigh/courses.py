@@ -23,6 +23,7 @@ _OTHER_JOBS_WORDS = 40
 _SAME_PERIOD = 0.4
 _LIKELY = 0.4
 _NEIGHBOURS = 3
+_PORTRAIT_WORDS = 78
 _SIDE = re.compile(r"\b(?P<side>before|prior to|after)\b(?P<event>[^,?]*)", re.IGNORECASE)
 _PLAIN = 0.6  # likeness to the topic's own question
 _CAREER = 10  # years
@@ -105,7 +106,7 @@ def portrait(found: Evidence) -> Finding | None:
     if not people or words.content(" ".join(rest)) - words.content(f"{named} like"):
         return None
     fresh = [s for each in people for s in each.mentions if not found.heard(s)]
-    return _of_people(people, replace(found, room=min(found.room, 85))) if len(fresh) > 1 else None
+    return _of_people(people, found) if len(fresh) > 1 else None
 
 
 def _of_people(people: Sequence[Person], found: Evidence) -> Finding | None:
@@ -119,7 +120,8 @@ def _of_people(people: Sequence[Person], found: Evidence) -> Finding | None:
 
     near = {s for s in found.read if (story := found.life.story_of(s)) and story.id in stories_of}
     ties = [each.tie or each.mentions[0] for each in people if each.mentions]
-    return _gathered([*ties, *sorted(about | near, key=merit, reverse=True)[:6]], found)
+    ranked = [*ties, *sorted(about | near, key=merit, reverse=True)[:6]]
+    return _gathered(ranked, replace(found, room=min(found.room, _PORTRAIT_WORDS)))
 
 
 def lifes_work(found: Evidence) -> Finding | None:

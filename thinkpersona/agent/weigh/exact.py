@@ -9,6 +9,7 @@ from thinkpersona.graph.schema import Citation
 _RARE = 3  # passages; a name in more of them may go without saying
 _NEAR = 900  # characters
 _YOURS = re.compile(r"\byour \w+(?:,? (?:and|or) \w+)?", re.IGNORECASE)
+_A_NAME = re.compile(r"\bwhat\b.*\bnames?\b", re.IGNORECASE)
 _ANOTHERS = re.compile(r"\b(?:his|her|their) \w", re.IGNORECASE)
 
 
@@ -35,10 +36,16 @@ def stray_numbers(sentence: Citation, found: Evidence) -> set[str]:
     return asked & words.unsupported(found.question.text, known or sentence.quote)
 
 
+def lacks_the_name(key: str, found: Evidence) -> bool:
+    """Whether a name was asked for, and the words that answer hold none."""
+    asks = _A_NAME.search(found.question.text)
+    return bool(asks and key and not re.search(r"\b(?!I\b)[A-Z]", key))
+
+
 def is_of_another(sentence: Citation, found: Evidence) -> bool:
     """Whether the question is about one person, and the graph says the sentence is of another."""
     said, text = found.said(sentence), found.question.text
-    if _ANOTHERS.search(text):
+    if _ANOTHERS.search(text) or not (words.names(text) or _YOURS.search(text)):
         return False
     # In "How many sons did your father have?", only the father is the narrator's own.
     if len(kinship.roles(text)) > 1:

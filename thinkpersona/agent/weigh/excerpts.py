@@ -48,7 +48,7 @@ def whole(sentences: Sequence[Citation], found: Evidence) -> tuple[Citation, ...
         if said.antecedent and not named:
             chosen.add(said.antecedent)
         elif leans_back(said) and before and not chosen.intersection(before[-2:]):
-            fits = size([*chosen, before[-1]], found) <= MAX_WORDS + 8
+            fits = size([*chosen, before[-1]], found) <= min(MAX_WORDS, found.room - 12)
             if fits and not _asked(sentence, found):
                 chosen.add(before[-1])
     for sentence in list(chosen):

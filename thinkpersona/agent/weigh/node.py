@@ -27,7 +27,10 @@ def _pointed(found: Evidence) -> Finding | None:
         # "You left in 1945, right?" is answered by a year that was worked out.
         if remark and words.numbers(remark.text) & words.numbers(found.question.text):
             return replace(finding, closing=(remark,))
-    return finding
+    # "Did you ever go abroad?" asks for the story, which seldom says so in as many words.
+    asked = found.question
+    invites = person.is_yes_no(asked.text) and not asked.leans and not words.names(asked.text)
+    return finding or (stories.story(found) if invites and not found.looked_before else None)
 
 
 def _open(found: Evidence) -> Finding | None:
