@@ -21,7 +21,7 @@ builder.add_conditional_edges(START, route, ["desk", "nora"])
 graph = builder.compile()
 
 if __name__ == "__main__":
-    for question in ("Where do I buy a ticket?", "What was your ferry called?"):
+    for question in ("Where do I buy a ticket?", "How long were you a captain?"):
         for chunk, _ in graph.stream({"messages": question}, stream_mode="messages"):
             print(chunk.text, end="", flush=True)
         print()

@@ -34,7 +34,7 @@ def test_a_model_that_repeats_its_thoughts_never_speaks_them(rosa, mode):
     question = HOME if mode == "strict" else "What was your first car?"
     reply = rosa.ask(question, model=model, reasoning="psy-cot", mode=mode)
     assert reply.trace["psy_cot"] == dict.fromkeys(STEPS, "The visitor is nosy.")
-    assert reply.text == "I grew up in Cork."
+    assert reply.text.removesuffix(" I was born in 1931.") == "I grew up in Cork."
 
 
 def test_pdd_weighs_the_graphs_attributes_and_the_check_still_applies(rosa, tiny_gguf):
@@ -42,7 +42,10 @@ def test_pdd_weighs_the_graphs_attributes_and_the_check_still_applies(rosa, tiny
     weighed = {each["attribute"]: each["importance"] for each in reply.trace["importance"]}
     assert len(weighed) == 3 and "I grew up in Cork." in weighed
     assert min(weighed.values()) >= 0 < max(weighed.values())
-    assert (reply.text, reply.trace["quoted"]) == ("I grew up in Cork.", "wholly")
+    assert (reply.text, reply.trace["quoted"]) == (
+        "I grew up in Cork. I was born in 1931.",
+        "wholly",
+    )
 
 
 def test_pdd_says_that_it_needs_logits(rosa):

@@ -79,6 +79,10 @@ def is_yes_no(question: str) -> bool:
     return _YES_NO.match(first_person(question)) is not None
 
 
+def is_no(answer: str) -> bool:
+    return _NO.match(answer) is not None
+
+
 def statement(question: str, *, denied: bool = False) -> str:
     """What a yes or a no would assert: "Did you ever sing?" gives "I did (not) sing."."""
     return asserted(first_person(question), denied=denied)

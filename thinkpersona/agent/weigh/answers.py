@@ -20,6 +20,7 @@ THRESHOLD = 3.9
 _SECOND_LOOK = 0.7  # more, since each look is another chance to be wrong
 _REFUTES = 1.0
 _OUTWEIGHS = 1.5
+_SAME_QUESTION = 0.65
 _CONFIRMS = 0.8
 _OWN = 0.8  # how sure the listener must be that a question is about the narrator's own deed
 OWN_IF_ASKED = 0.55  # where the reader doubts the premise, or a yes or no is asked for
@@ -37,15 +38,19 @@ def score(reading: Reading, found: Evidence) -> float:
 
 def sureness(reading: Reading, found: Evidence) -> float:
     """Its score, with how like the question its sentence is, which takes a model to tell."""
-    likeness = found.likeness(found.said(reading.sentence).told)
-    return score(reading, found) + _LIKENESS_WEIGHT * (likeness - _USUAL_LIKENESS)
+    sentence, said = reading.sentence, found.said(reading.sentence)
+    texts = [said.told]
+    if asked := excerpts.question_of(sentence, found):
+        texts.append(asked.quote)
+    likeness = max(map(found.likeness, texts)) - _USUAL_LIKENESS
+    return score(reading, found) + _LIKENESS_WEIGHT * likeness
 
 
 def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     """The best answer that is about the same people and things as the question."""
     least = THRESHOLD + margin + _SECOND_LOOK * found.looked_before
     likely = sorted(found.readings, key=lambda reading: -score(reading, found))[:4]
-    sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2}
+    sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2.5}
     for reading in sorted(sure, key=lambda reading: -sure[reading]):
         sentence = reading.sentence
         stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
@@ -65,7 +70,20 @@ def answer(found: Evidence) -> Finding | None:
         denial = corrected(doubt, found)
         if denial or not reading:
             return denial
-    return stated(reading, found) if reading else None
+    return stated(reading, found) if reading else denied(found)
+
+
+def denied(found: Evidence) -> Finding | None:
+    """Where the interviewer asked much the same, and was told no."""
+    for passage in (hit.passage for hit in found.hits):
+        first, asked = passage.sentences[0], passage.asked
+        if not asked or not person.is_no(found.said(first).told):
+            continue
+        if found.likeness(asked.quote) >= _SAME_QUESTION and not exact.stray_names(first, found):
+            told = (asked, first)
+            agrees = person.is_yes_no(found.question.text)
+            return Finding(verdict="stated" if agrees else "corrected", evidence=told, core=told)
+    return None
 
 
 def _confirming(found: Evidence) -> Reading | None:

@@ -121,7 +121,10 @@ def _of_people(people: Sequence[Person], found: Evidence) -> Finding | None:
     near = {s for s in found.read if (story := found.life.story_of(s)) and story.id in stories_of}
     ties = [each.tie or each.mentions[0] for each in people if each.mentions]
     ranked = [*ties, *sorted(about | near, key=merit, reverse=True)[:6]]
-    return _gathered(ranked, replace(found, room=min(found.room, _PORTRAIT_WORDS)))
+    plain = len(people) == 1 and len(words.content(found.question.text)) < 3
+    return _gathered(
+        ranked, replace(found, room=min(found.room, _PORTRAIT_WORDS)) if plain else found
+    )
 
 
 def lifes_work(found: Evidence) -> Finding | None:

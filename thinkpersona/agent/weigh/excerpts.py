@@ -49,12 +49,12 @@ def whole(sentences: Sequence[Citation], found: Evidence) -> tuple[Citation, ...
             chosen.add(said.antecedent)
         elif leans_back(said) and before and not chosen.intersection(before[-2:]):
             fits = size([*chosen, before[-1]], found) <= min(MAX_WORDS, found.room - 12)
-            if fits and not _asked(sentence, found):
+            if fits and not question_of(sentence, found):
                 chosen.add(before[-1])
     for sentence in list(chosen):
         said = found.said(sentence)
         bare = len(said.told.split()) <= _BRIEF or leans_back(said) or words.negated(said.told[:9])
-        if bare and (asked := _asked(sentence, found)):
+        if bare and (asked := question_of(sentence, found)):
             chosen.add(asked)
     return ordered(chosen)
 
@@ -63,7 +63,7 @@ def ordered(sentences: Iterable[Citation]) -> tuple[Citation, ...]:
     return tuple(sorted(set(sentences), key=lambda sentence: (sentence.source, sentence.start)))
 
 
-def _asked(sentence: Citation, found: Evidence) -> Citation | None:
+def question_of(sentence: Citation, found: Evidence) -> Citation | None:
     """The interviewer's question, if the sentence opens its answer."""
     key = found.said(sentence).passage
     passages = found.search.store.passages([key]) if key else [hit.passage for hit in found.hits]

@@ -107,4 +107,6 @@ def _judge(found: Evidence, state: State, run: Context) -> Finding | None:
     windows = list(reader.together(shown))[: _WINDOWS[state.looks]]
     readings = [each for window in windows for each in run.read(question.text, window)]
     found = replace(found, readings=readings)
-    return stories.more(found) if state.part.goes_on else _WAYS[question.kind](found)
+    if state.part.goes_on:
+        return stories.more(found)
+    return _WAYS[question.kind](found) or stories.offered(found)

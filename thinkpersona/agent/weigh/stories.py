@@ -13,11 +13,12 @@ from thinkpersona.tools.search import aptness, fit
 # docs/quality.md says how these were chosen.
 THRESHOLD = 3.9
 _SECOND = 5.0
+_SAME_QUESTION = 0.72
 OFFERED = 0.6  # the chance that a story is on a topic, from which that topic is offered
 _RANK_WEIGHT = 0.65
 _READ_WEIGHT = 0.8
 _NEEDED_WEIGHT = 0.4
-_READ_FADES = 0.9
+_READ_FADES = 0.65
 _BROAD_WEIGHT = 2.0
 _HEARD = 1.5
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
@@ -34,7 +35,7 @@ class Candidate(NamedTuple):
 def story(found: Evidence) -> Finding | None:
     ranked = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
     if not ranked:
-        return _on_the_topic(found)
+        return None
     first, *others = ranked
     if found.heard(first.heart):  # A sentence is enough to call it back.
         remark = Remark(f"As I told you: {found.said(first.heart).told}", (first.heart,))
@@ -53,10 +54,11 @@ def story(found: Evidence) -> Finding | None:
     return Finding(verdict="stated", evidence=told, core=told, second=added, score=first.score)
 
 
-def _on_the_topic(found: Evidence) -> Finding | None:
+def offered(found: Evidence) -> Finding | None:
     """A subject that we offer has a story, however poorly its sentences read as an answer."""
-    topic = next(iter(found.question.topics), "")
-    if breadth(found) < 1:
+    exactly = (name for name, each in TOPICS.items() if each.question == found.question.text)
+    topic = next(exactly, None) or next(iter(found.question.topics), None)
+    if topic is None or found.likeness(TOPICS[topic].question) < _SAME_QUESTION:
         return None
     apt = [story for story in found.life.stories if story.topics.get(topic, 0.0) >= OFFERED]
     for each in sorted(apt, key=lambda story: -fit(story, {topic: 1.0})):
