@@ -10,7 +10,6 @@ from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent import voice
 from thinkpersona.agent.conversation import Conversation
-from thinkpersona.agent.machine import MACHINE
 from thinkpersona.agent.prompts import Exchange, clip
 from thinkpersona.agent.reply import Reply, grounds
 from thinkpersona.agent.state import Context, Method, State
@@ -115,6 +114,8 @@ class Agent:
     def _answer(
         self, message: str, talk: Conversation, say: OnText, trace: Trace
     ) -> dict[str, Any]:
+        from thinkpersona.agent.machine import MACHINE  # LangGraph is slow to import.
+
         search = replace(self.search)  # The life is read once a turn.
         tools = lookups(lambda: search)
         speaker = voice.style_of(self.model)(self.model, self.narrator, tools, trace)
