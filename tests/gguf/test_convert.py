@@ -222,7 +222,7 @@ def test_our_reader_matches_transformers(tmp_path, quant):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("name", [models.RERANKER, models.CHECKER])
+@pytest.mark.parametrize("name", ["cross-encoder/ms-marco-MiniLM-L6-v2", models.CHECKER])
 def test_the_cross_encoders_match_transformers(name):
     folder, pair = hub.fetch(name), ("I grew up by the sea in Cork.", "Where did I grow up?")
     inputs = transformers.AutoTokenizer.from_pretrained(folder)(*pair, return_tensors="pt")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from thinkpersona.agent.weigh.finding import Finding
@@ -17,6 +19,7 @@ _MIN_ENTAILMENT = 0.6
 _MIN_RETOLD = (
     0.85  # The narrator's own sentence can stand in, so a doubtful retelling isn't needed.
 )
+_ADJOINING = 6  # characters
 _OPENER = re.compile(
     r"(?:(?:oh|well|actually|why),? )*(?:(?P<yes>yes|yeah|sure|right)|(?P<no>no|nope))\b[,.!;] *",
     re.IGNORECASE,
@@ -185,11 +188,26 @@ class Check:
         premise = self._premise(grounds)
         if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
             return "words that the evidence lacks"
+        if self.finding.verdict == "stated" and (fault := self._rebuilt(claim, premise, grounds)):
+            return fault
         if self._takes_over(claim, grounds) or self._recasts(claim, premise, grounds):
             return "said of somebody else"
         entailed = self.entails(premise, claim)
         least = _MIN_RETOLD if self.finding.verdict == "stated" else _MIN_ENTAILMENT
         return "" if entailed >= least else f"not entailed ({entailed:.2f})"
+
+    def _rebuilt(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
+        """The checker passes new sentences that are made of the old ones' parts."""
+        if any(later.start - earlier.end > _ADJOINING for earlier, later in pairwise(grounds)):
+            return "joins sentences that were said apart"
+        said, told = (
+            [words.stem(word) for word in words.tokens(text) if words.content(word)]
+            for text in (claim, premise)
+        )
+        said = [word for word in said if word in told]
+        blocks = SequenceMatcher(None, said, told, autojunk=False).get_matching_blocks()
+        kept = sum(block.size for block in blocks)
+        return "its words are in another order" if len(said) - kept > 1 else ""
 
     def _recasts(self, claim: str, premise: str, grounds: Sequence[Citation]) -> bool:
         """Whether a relative gets a part that the evidence gave to a "him" who may be another."""

@@ -130,7 +130,8 @@ class _Telling:
         second = set(self.gate.finding.second)
         if self.said and second.intersection(evidence) and not second.intersection(self.cited):
             self.run.say(lines.ANOTHER)
-        self.run.say(text)
+        goes_on = self.cited and evidence and abs(evidence[0].start - self.cited[-1].end) < 8
+        self.run.say(text if goes_on else lines.afresh(text))
         self.said.append(text)
         self.cited.extend(evidence)
 

@@ -4,6 +4,7 @@ A generated refusal slips into claims: "I never spoke of my dog" gives the narra
 that they never spoke of it when the search may just have missed it. So does generated sympathy.
 """
 
+import re
 import zlib
 from collections.abc import Sequence
 
@@ -80,6 +81,11 @@ SOCIAL: dict[Act, tuple[str, ...]] = {
         "The quick models read English only. Please ask in English, or choose the careful model.",
     ),
 }
+_TIES = re.compile(
+    r"^(?:(?:(?:and|but|so(?! (?:many|much|few|far|long|that)\b)|anyway|anyhow),?"
+    r"|well,|i mean,|you know,|oh,|of course,|as i sa(?:y|id),) )+",
+    re.IGNORECASE,
+)
 _CRISIS = (
     "I'm so sorry that you feel this way. I am a computer simulation, not a person, and you "
     "deserve a real one right now. Please tell someone you trust, or call your local emergency "
@@ -105,6 +111,12 @@ def varied(lines: Sequence[str], message: str, said: Sequence[str]) -> str:
     oldest = min(map(last_said, lines))
     fresh = [line for line in lines if last_said(line) == oldest]
     return fresh[zlib.crc32(message.encode(errors="replace")) % len(fresh)]
+
+
+def afresh(sentence: str) -> str:
+    """Without the "And so" that tied it to a sentence which the visitor hasn't heard."""
+    rest = _TIES.sub("", sentence)
+    return rest[:1].upper() + rest[1:] if len(rest.split()) > 3 else sentence
 
 
 def menu(subjects: Sequence[str]) -> str:

@@ -107,19 +107,19 @@ def stated(reading: Reading, found: Evidence) -> Finding:
     """With the sentences around it, or from other passages, that the reader would tell too."""
     chosen = [reading.sentence]
     before, after = excerpts.neighbours(reading.sentence, found)
-    beside = {*before[-2:], *after[:2]}
+    beside = {*before[-1:], *after[:2]}
     # A second age or year, of another event, would only mislead.
     has_rivals = found.question.kind in ("fact", "story") and not found.near
 
     def need(other: Reading) -> float:
         behind = max(score(reading, found) - score(other, found), reading.answers - other.answers)
-        rival = 1.0 - behind if has_rivals else -99.0
-        apart = -1.5 if has_rivals else -99.0
-        return max(other.needed + (0.7 if other.sentence in beside else apart), rival)
+        rival = 0.5 - behind if has_rivals else -99.0
+        return max(other.needed + 0.7 if other.sentence in beside else -99.0, rival)
 
     for other in sorted(found.readings, key=need, reverse=True)[:4]:
         fits = excerpts.size(excerpts.whole([*chosen, other.sentence], found), found)
         alike = found.said(other.sentence).voice in ("own", "written") or other.sentence in beside
+        alike = alike and excerpts.follows(other.sentence, chosen, found)
         if (
             need(other) > _NEEDED
             and fits <= min(_ANSWER_WORDS, found.room - 14)

@@ -41,7 +41,7 @@ def listed(found: Evidence) -> Finding | None:
             periods = [
                 period
                 for period in found.life.periods
-                if period.kind == "home" or (period.kind == "school" and period.cited in also)
+                if period in periods or (period.kind == "school" and period.cited in also)
             ]
         return Finding(verdict="stated", opening=_clauses(periods, found.room))
     if not stories.story(found) and not answers.best(found):
@@ -64,7 +64,7 @@ def next_to(found: Evidence) -> Finding | None:
     if meant and (kind := _periods(found)):
         course = [each for each in found.life.periods if each in kind or each is meant]
         beyond = course[course.index(meant) :: 1 if after else -1]
-        others = [p for p in beyond if p.cited != meant.cited and p.chance >= _LIKELY]
+        others = [p for p in beyond if p.cited != meant.cited]
         nearest = others[:_NEIGHBOURS]
         if told := [each for each in course if each in nearest or each is meant] * bool(nearest):
             return Finding(verdict="stated", opening=_clauses(told, found.room))
@@ -151,7 +151,14 @@ def _years(period: Period) -> int:
 
 def _periods(found: Evidence) -> list[Period]:
     kind = COURSES.get(next(iter(found.question.topics), ""))
-    return [period for period in found.life.periods if period.kind == kind]
+    return [each for each in found.life.periods if each.kind == kind and _is_sound(each, found)]
+
+
+def _is_sound(period: Period, found: Evidence) -> bool:
+    """An office that moved is told much as a home is."""
+    topics = found.said(period.cited).topics
+    at_work = topics.get("work", 0.0) > max(topics.get(t, 0.0) for t in ("home", "origins"))
+    return period.chance >= _LIKELY and not (period.kind == "home" and at_work)
 
 
 def _clauses(periods: Sequence[Period], room: int) -> tuple[Remark, ...]:
@@ -183,7 +190,8 @@ def _gathered(
         said = found.said(sentence)
         apt = said.voice != "aside" and not exact.is_of_another(sentence, found)
         fits = excerpts.size(told([*chosen, sentence]), found) <= found.room and len(chosen) < 5
-        if apt and not said.told.endswith("?") and (fits or not chosen):
+        clear = said.antecedent or excerpts.follows(sentence, chosen, found)
+        if apt and not said.told.endswith("?") and ((fits and clear) or not chosen):
             chosen.append(sentence)
     evidence = tuple(s for s in told(chosen) if s in chosen or not found.heard(s))
     return Finding(verdict="stated", evidence=evidence, core=evidence) if chosen else None

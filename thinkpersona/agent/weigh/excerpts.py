@@ -10,6 +10,7 @@ from thinkpersona.graph.schema import Citation
 
 MAX_WORDS = 72
 _BRIEF = 9  # words; such an answer says little without its question
+_POINTING = set("he she him her his they them their it mine those these then there".split())
 _LEANS_BACK = re.compile(
     r"\W*(?:(?:and|but|so|well|then|now)\W+)?(?:he|she|it|they|that|this|his|her|their|because)\b",
     re.IGNORECASE,
@@ -23,6 +24,29 @@ def size(sentences: Iterable[Citation], found: Evidence) -> int:
 
 def leans_back(said: Statement) -> bool:
     return bool(said.antecedent or said.voice == "reported" or _LEANS_BACK.match(said.told))
+
+
+def dangles(said: Statement) -> bool:
+    """Whether a listener who missed the sentence before it would be lost."""
+    opening = words.tokens(said.told)[:9]
+    pointing = next((n for n, word in enumerate(opening) if word in _POINTING), None)
+    named = pointing is not None and words.names(" ".join(said.told.split()[:pointing]))
+    return leans_back(said) or is_fragment(said) or (pointing is not None and not named)
+
+
+def is_fragment(said: Statement) -> bool:
+    mine = {"i", "we", "my"}.intersection(words.tokens(said.told)[:2])
+    return said.told.endswith("?") or len(said.told.split()) < (4 if mine else 7)
+
+
+def follows(sentence: Citation, chosen: Sequence[Citation], found: Evidence) -> bool:
+    """Whether it can join these: it stands alone, or what it leans on is among them."""
+    said = found.said(sentence)
+    same = said.about and any(found.said(each).about == said.about for each in chosen)
+    before = [
+        each.cited for each in found.life.around(sentence, 1) if each.cited.start < sentence.start
+    ]
+    return not dangles(said) or bool(set(before) & set(chosen) or (same and said.antecedent))
 
 
 def neighbours(sentence: Citation, found: Evidence) -> tuple[list[Citation], list[Citation]]:
@@ -47,7 +71,7 @@ def whole(sentences: Sequence[Citation], found: Evidence) -> tuple[Citation, ...
         named = any(found.said(s).about == said.about for s in chosen if s.start < sentence.start)
         if said.antecedent and not named:
             chosen.add(said.antecedent)
-        elif leans_back(said) and before and not chosen.intersection(before[-2:]):
+        elif dangles(said) and before and before[-1] not in chosen and not (named and said.about):
             fits = size([*chosen, before[-1]], found) <= min(MAX_WORDS, found.room - 12)
             if fits and not question_of(sentence, found):
                 chosen.add(before[-1])

@@ -1,5 +1,6 @@
 """The `weigh` node. The reader or the chat model marks sentences, and the graph does the rest."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import lines
 
+_INVITES = re.compile(r"\W*(?:did|do|have|were) you\b", re.IGNORECASE)
 LOOKS = 2
 _WINDOWS = (2, 1)  # that are read at each look
 
@@ -29,7 +31,7 @@ def _pointed(found: Evidence) -> Finding | None:
             return replace(finding, closing=(remark,))
     # "Did you ever go abroad?" asks for the story, which seldom says so in as many words.
     asked = found.question
-    invites = person.is_yes_no(asked.text) and not asked.leans and not words.names(asked.text)
+    invites = _INVITES.match(asked.text) and not asked.leans and not words.names(asked.text)
     return finding or (stories.story(found) if invites and not found.looked_before else None)
 
 

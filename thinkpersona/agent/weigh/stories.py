@@ -38,8 +38,9 @@ def story(found: Evidence) -> Finding | None:
         return None
     first, *others = ranked
     if found.heard(first.heart):  # A sentence is enough to call it back.
-        remark = Remark(f"As I told you: {found.said(first.heart).told}", (first.heart,))
-        return Finding(verdict="stated", opening=(remark,), score=first.score)
+        again = Remark(found.said(first.heart).told, (first.heart,))
+        opening = (Remark("I touched on that before."), again)
+        return Finding(verdict="stated", opening=opening, score=first.score)
     close = (each for each in others if each.score >= max(first.score - _CLOSE, _SECOND))
     second = next((each for each in close if not found.heard(each.heart)), None)
     second = second if breadth(found) > 0.3 else None
@@ -158,7 +159,8 @@ def _excerpt(
         over = sum(len(said.told.split()) for said in run) - min(
             room or excerpts.MAX_WORDS, found.room
         )
-        loose = excerpts.leans_back(run[0]) + sum(said.told.endswith("?") for said in run)
+        opens = run[0] is story[0] or excerpts.question_of(run[0].cited, found) is not None
+        loose = 2.5 * excerpts.dangles(run[0]) + 0.6 * sum(map(excerpts.is_fragment, run)) - opens
         holds = 1.5 * any(said.cited == heart for said in run)
         return holds + 2 * max(merits) + sum(merits) - 0.8 * loose - 0.2 * max(over, 0)
 

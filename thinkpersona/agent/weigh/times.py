@@ -97,7 +97,9 @@ def apart(events: tuple[str, str], found: Evidence) -> Finding | None:
     length = {0: "within a year or so", 1: "about a year"}.get(years, f"about {years} years")
     core = excerpts.ordered([first.cited, second.cited])
     remark = Remark(f"That would make it {length}.", (*core, *basis))
-    return Finding(verdict="stated", evidence=core, core=core, closing=(remark,))
+    # In the narrator's own words, since a retelling would run the two events together.
+    both = tuple(Remark(found.said(each).told, (each,)) for each in core)
+    return Finding(verdict="stated", opening=both, closing=(remark,))
 
 
 def _timed(event: str, found: Evidence) -> Statement | None:
@@ -110,7 +112,7 @@ def _timed(event: str, found: Evidence) -> Statement | None:
         if said.age is not None or (said.when and said.when.how != "near")
     ]
     score, said = max(scored, key=lambda each: each[0], default=(0.0, None))
-    return said if score >= _SAME_EVENT + 0.1 else None
+    return said if score >= _SAME_EVENT + 0.2 else None
 
 
 def dating(said: Statement) -> Remark | None:
