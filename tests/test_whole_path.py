@@ -65,13 +65,7 @@ def test_the_graph_has_every_kind_of_fact_with_exact_quotes(built, nora):
     ("question", "tool", "words"),
     [
         ("Why did you turn down the scholarship?", "recall", "stroke"),
-        ("Who was Bernadette Roy?", "who_is", "friend"),
-        pytest.param(
-            "Who was Bernadette Roy?",
-            "who_is",
-            "post office",
-            marks=pytest.mark.xfail(reason="The retelling leaves her work out."),
-        ),
+        ("Who was Bernadette Roy?", "who_is", "post office"),
         ("What happened in 1966?", "timeline", "license"),
         ("What do you think is the rarest virtue?", "beliefs", "confidence"),
         ("Tell me about your childhood.", "stories", "dory|Cable Street"),

@@ -78,8 +78,9 @@ def more(found: Evidence) -> Finding | None:
         if chosen and excerpts.size([*chosen, said.cited], found) > excerpts.MAX_WORDS:
             break
         chosen = [*chosen, said.cited][: _MAX_SENTENCES - 1]
+    rest = Finding(verdict="stated", evidence=tuple(chosen), core=tuple(chosen))
     if excerpts.size(chosen, found) >= 8:
-        return Finding(verdict="stated", evidence=tuple(chosen), core=tuple(chosen))
+        return rest
     apt = [each.told for each in candidates(found) if each.score >= THRESHOLD - 1]
     best = sorted(found.life.stories, key=lambda story: -story.worth)
     for told in (*apt, *map(found.life.told_in, best)):
@@ -89,7 +90,7 @@ def more(found: Evidence) -> Finding | None:
             return Finding(
                 verdict="stated", evidence=evidence, core=evidence, opening=tuple(opening)
             )
-    return None
+    return rest if chosen else None
 
 
 def _what_follows(cited: Citation, found: Evidence) -> list[Statement]:
