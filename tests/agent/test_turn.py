@@ -232,6 +232,11 @@ def test_a_strong_model_weighs_by_pointing_and_reader_local_overrules_it(rosa, r
     assert rosa.ask(HOME, model=model, reader="local").verdict == "stated"
 
 
+def test_a_strong_model_cannot_point_at_something_unrelated(rosa):
+    reply = rosa.ask("What was your first car?", model=OtherModel(pieces=["ANSWERED: 1"]))
+    assert reply.verdict == "unknown"
+
+
 def test_a_failed_turn_still_leaves_its_trace(rosa, library):
     library.voice.replies["tell"] = lambda prompt: 1 / 0
     traces = []

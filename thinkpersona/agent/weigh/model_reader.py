@@ -25,6 +25,8 @@ _LINE = re.compile(r"\W*(?:(answered|partly|false)\W+(\d[\d, –-]*)|none\b)", r
 _PASSAGES = 5
 _TOKENS = 20
 _MAX_WORDS = 100
+_RELEVANT = 0.0  # log-odds
+_ALIKE = 0.3
 
 
 class Ruling(NamedTuple):
@@ -53,6 +55,15 @@ def read(voice: Voice, question: str, passages: Sequence[Sequence[Line]]) -> Rul
     numbers = [n for first, last in runs for n in range(int(first), int(last or first) + 1)]
     return Ruling(
         (match[1] or "none").lower(), [said[n - 1] for n in numbers if 0 < n <= len(said)]
+    )
+
+
+def is_plausible(ruling: Ruling, found: Evidence) -> bool:
+    """A chat model would sooner point at anything than at nothing, so the encoders have a veto."""
+    return any(
+        found.hit(sentence).relevance >= _RELEVANT
+        or found.likeness(found.said(sentence).told) >= _ALIKE
+        for sentence in ruling.sentences
     )
 
 

@@ -103,7 +103,9 @@ def _judge(found: Evidence, state: State, run: Context) -> Finding | None:
     if by_model and (ruling := model_reader.read(run.voice, question.text, shown)):
         # Sums and lists come from the graph, which a chat model would only miscopy.
         if question.kind in ("fact", "length", "story") or state.part.language:
-            return model_reader.finding(ruling, found)
+            # The encoders read English only.
+            plausible = state.part.language or model_reader.is_plausible(ruling, found)
+            return model_reader.finding(ruling, found) if plausible else None
         if not ruling.sentences and question.kind in ("before", "after", "person"):
             return None
     windows = list(reader.together(shown))[: _WINDOWS[state.looks]]
