@@ -33,3 +33,11 @@ def test_another_language_is_named(text, language):
 )
 def test_english_is_not_called_foreign(text):
     assert foreign(text) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [("¿En qué trabajaba su padre?", "Spanish"), ("Wo bist du aufgewachsen?", "German")],
+)
+def test_a_short_question_is_named(question, name):
+    assert foreign(question) == name

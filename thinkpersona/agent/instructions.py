@@ -30,8 +30,9 @@ _SEEN = 140  # characters of each passage that was returned
 
 
 def translate(message: str) -> list[Message]:
-    task = "Translate the message into English. Reply with the translation only. Don't answer it."
-    return [Message("system", task), _user(message)]
+    """Given as a message of its own, a question is answered instead."""
+    task = "Translate this into English. Don't answer it."
+    return [Message("user", f"{task}\n\nText: {_user(message).content}\nEnglish:")]
 
 
 def rewrite(question: str, earlier: Exchange) -> list[Message]:

@@ -4,6 +4,7 @@ import unicodedata
 
 import pycld2
 
+from thinkpersona.english.dictionary import dictionary
 from thinkpersona.english.words import FUNCTION_WORDS
 
 _SAMPLES, _SAMPLE = 10, 2_000  # stretches read from a long text, and characters in each
@@ -21,7 +22,8 @@ def foreign(text: str) -> str | None:
     latin = not _is_other_script(sample)
     if latin and not _enough(sample):
         return None
-    reliable, _, ranked = pycld2.detect(sample, isPlainText=True, bestEffort=not latin)
+    guess = not latin or (len(sample) < _SHORT and _is_strange(sample))
+    reliable, _, ranked = pycld2.detect(sample, isPlainText=True, bestEffort=guess)
     name, code, percent, _ = ranked[0]
     if latin and len(sample) < _SHORT and code not in _WIDELY_SPOKEN:
         return None
@@ -38,10 +40,22 @@ def _sample(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in stretches)
 
 
-def _enough(text: str) -> bool:
-    """Whether there is something to judge by. Names come from every language, so none counts."""
+def _common_words(text: str) -> list[str]:
+    """Names come from every language, so none counts."""
     found = "".join(c if c.isalpha() else " " for c in text).split()
-    common = [w.lower() for n, w in enumerate(found) if not (n and w.istitle())]
+    return [w.lower() for n, w in enumerate(found) if not (n and w.istitle())]
+
+
+def _is_strange(text: str) -> bool:
+    """CLD2 names no language for a short question unless it is told to guess."""
+    common = _common_words(text)
+    unknown = sum(word not in dictionary() for word in common)
+    return unknown > 1 and 2 * unknown >= len(common)
+
+
+def _enough(text: str) -> bool:
+    """Whether there is something to judge by."""
+    common = _common_words(text)
     english = sum(len(word) > 2 and word in FUNCTION_WORDS for word in common)
     return len(common) >= _FEWEST_WORDS and 3 * english < len(common)
 

@@ -1,10 +1,8 @@
 """Slips of the keyboard, mended so that a keyword search can find the word that was meant."""
 
 import re
-from functools import cache
 
-from spellchecker import SpellChecker
-
+from thinkpersona.english.dictionary import dictionary
 from thinkpersona.tools.search import Search
 
 _WORD = re.compile(r"(?<![\w'’])[a-z]{4,20}(?![\w'’])")
@@ -18,14 +16,9 @@ def mended(question: str, search: Search) -> str:
 
     def mend(match: re.Match[str]) -> str:
         word = match.group()
-        if is_recorded(word) or word in _dictionary():
+        if is_recorded(word) or word in dictionary():
             return word
-        likely = sorted(_dictionary().candidates(word) or (), key=lambda w: (-_dictionary()[w], w))
+        likely = sorted(dictionary().candidates(word) or (), key=lambda w: (-dictionary()[w], w))
         return next(filter(is_recorded, likely), word)
 
     return _WORD.sub(mend, question)
-
-
-@cache
-def _dictionary() -> SpellChecker:
-    return SpellChecker(distance=1)
