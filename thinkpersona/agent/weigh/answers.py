@@ -183,8 +183,7 @@ def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool
         return False
     if found.life.person(said.about) in found.search.people(asked.text):
         return False
-    mine = {"i", "me", "we", "us"}.intersection(words.tokens(said.told))
-    return said.voice == "reported" or (bool(said.about) and not mine)
+    return said.voice == "reported" or (bool(said.about) and not exact.takes_part(said))
 
 
 def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Evidence) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from thinkpersona.agent.weigh.finding import Evidence
 from thinkpersona.english import kinship, words
+from thinkpersona.graph.life import Statement
 from thinkpersona.graph.schema import Citation
 
 _RARE = 3  # passages; a name in more of them may go without saying
@@ -42,6 +43,11 @@ def lacks_the_name(key: str, found: Evidence) -> bool:
     return bool(asks and key and not re.search(r"\b(?!I\b)[A-Z]", key))
 
 
+def takes_part(said: Statement) -> bool:
+    """Whether the narrator is in a sentence, whoever else it is about."""
+    return bool({"i", "me", "we", "us"}.intersection(words.tokens(said.told)))
+
+
 def is_of_another(sentence: Citation, found: Evidence) -> bool:
     """Whether the question is about one person, and the graph says the sentence is of another."""
     said, text = found.said(sentence), found.question.text
@@ -51,8 +57,12 @@ def is_of_another(sentence: Citation, found: Evidence) -> bool:
     if len(kinship.roles(text)) > 1:
         text = " ".join(filter(kinship.roles, _YOURS.findall(text))) or text
     about, asked = found.life.person(said.about), found.search.people(text)
-    mine = {"i", "we", "me", "us"}.intersection(words.tokens(said.told))
-    if about and asked and about not in asked and not (mine and found.question.own > 0.8):
+    if (
+        about
+        and asked
+        and about not in asked
+        and not (takes_part(said) and found.question.own > 0.8)
+    ):
         is_own = kinship.roles(about.role) and kinship.roles(about.role) <= kinship.roles(text)
         return not is_own and not any(sentence in person.mentions for person in asked)
     wanted = kinship.family(text)
