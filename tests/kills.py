@@ -57,11 +57,11 @@ def prepare(folder):
     quietly(home, "build", "rosa", folder / "rosa.txt", folder / "later.txt")
     quietly(home, "correct", "rosa", "--rename", "Haskell", "Gaskell")
     rosa = (library := Library(home)).open("rosa")
-    facts = {word: f.id for f in rosa._store.facts() for word in f.sentence.split()}
+    facts = {word: f.id for f in rosa.runtime.store.facts() for word in f.sentence.split()}
     library.forget("rosa", fact=facts["football"])
     for question in ("Were you in prison?", "Where did you grow up?"):
-        library._chats("rosa").add("one", rosa.ask(question))
-    rosa._store.close()
+        library.catalog.chats("rosa").add("one", rosa.ask(question))
+    rosa.runtime.store.close()
     quietly(home, "export", "rosa", folder / "backup.persona", "--chats")
     shutil.copy(FIXTURES / "format-1-corrected.sqlite", home / "personas/old.sqlite")
     return home, {
@@ -98,7 +98,7 @@ def state(home, name):
 
 
 def questions(home, name="rosa"):
-    return [turn["question"] for turn in Library(home)._chats(name).turns("one")]
+    return [turn["question"] for turn in Library(home).catalog.chats(name).turns("one")]
 
 
 def words(home):

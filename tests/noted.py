@@ -11,7 +11,7 @@ class Noted:
     """Each `cue` is a few words of a sentence."""
 
     def __init__(self, persona):
-        self._store = persona._store
+        self._store = persona.runtime.store
         self._said = list(life_rows.plain(self._store.passages()).statements)
         self._opening, self._people, self._periods = {}, [], []
 

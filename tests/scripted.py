@@ -3,6 +3,7 @@
 import io
 import re
 import wave
+from types import SimpleNamespace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -159,14 +160,9 @@ class ScriptedVoice(ChatGGUF):
     prompts: list = []  # noqa: RUF012
 
     @property
-    def placement(self):
-        return "CPU, scripted"
-
-    def _style(self):
-        return self.style
-
-    def _identity(self):
-        return {"name": "scripted"}
+    def loaded(self):
+        identity = {"name": "scripted"}
+        return SimpleNamespace(placement="CPU, scripted", style=self.style, identity=identity)
 
     def _stream(self, messages, stop=None, run_manager=None, **kwargs):
         task, prompt = messages[0].text.split()[0], messages[-1].text

@@ -24,16 +24,16 @@ def kept(home):
 
 
 def people(persona):
-    return [(e.name, *e.aliases) for e in persona._store.entities() if e.kind == "person"]
+    return [(e.name, *e.aliases) for e in persona.runtime.store.entities() if e.kind == "person"]
 
 
 @pytest.mark.parametrize("what", ["source", "fact", "persona"])
 def test_what_is_forgotten_is_gone_from_every_byte(rosa, library, write, home, what):
     library.voice.replies["facts"] = "1|event|I|went to|prison|1960"
     library.build("rosa", [write(PRISON, "later.txt")])
-    (fact,) = rosa._store.facts_between(1960, 1960)
-    Editor(rosa._store, embed).edit(fact.id, {"tail": "a Dublin prison"})
-    saved = library._chats("rosa")
+    (fact,) = rosa.runtime.store.facts_between(1960, 1960)
+    Editor(rosa.runtime.store, embed).edit(fact.id, {"tail": "a Dublin prison"})
+    saved = library.catalog.chats("rosa")
     for question in (
         "When did you go to prison?",
         "Who ran the mill?",
@@ -52,7 +52,9 @@ def test_what_is_forgotten_is_gone_from_every_byte(rosa, library, write, home, w
 
 
 def test_a_forgotten_fact_stays_gone_and_other_quotes_stay_exact(rosa, library, write, home):
-    library.forget("rosa", fact=next(f.id for f in rosa._store.facts() if f.kind == "relationship"))
+    library.forget(
+        "rosa", fact=next(f.id for f in rosa.runtime.store.facts() if f.kind == "relationship")
+    )
     library.build("rosa", [write(INTERVIEW, "rosa.txt")], rebuild=True)
     assert b"haskel" not in kept(home)
     reply = rosa.ask("Why did you leave the mill?")
@@ -61,17 +63,17 @@ def test_a_forgotten_fact_stays_gone_and_other_quotes_stay_exact(rosa, library, 
 
 
 def test_a_corrected_surname_is_asked_and_spoken_but_quotes_stay(rosa):
-    Editor(rosa._store, embed).rename("Haskell", "Gaskell")
+    Editor(rosa.runtime.store, embed).rename("Haskell", "Gaskell")
     reply = rosa.ask("Who was Mr. Gaskell?")
     assert ("Mr. Gaskell" in reply.text, "Haskell" in reply.text) == (True, False)
     assert "Haskell" in reply.citations[-1].quote
     with pytest.raises(InputError, match="has no 'Zed'"):
-        Editor(rosa._store, embed).rename("Zed", "Ted")
+        Editor(rosa.runtime.store, embed).rename("Zed", "Ted")
 
 
 def test_an_edited_fact_overrules_the_record_in_replies(rosa):
-    (fact,) = rosa._store.facts_between(1952, 1952)
-    Editor(rosa._store, embed).edit(fact.id, {"when": "1953"})
+    (fact,) = rosa.runtime.store.facts_between(1952, 1952)
+    Editor(rosa.runtime.store, embed).edit(fact.id, {"when": "1953"})
     text = rosa.ask("When did you leave the mill?").text
     assert ("corrected after the recording" in text, "1953" in text) == (True, True)
     assert "1952" not in text
@@ -84,9 +86,9 @@ def test_merging_and_splitting_people_outlive_a_rebuild(library, write):
     )
     text = "Peg Ash sang loudly. Margaret Ash baked bread. Tom Reed fished daily. Tom sailed far."
     one = library.build("one", [write(text)], speaker="Rosa")
-    editor = Editor(one._store, embed)
+    editor = Editor(one.runtime.store, embed)
     editor.merge("Peg Ash", "margaret ash")
-    editor.split("Tom Reed", "Tom", [one._store.facts()[-1].id])
+    editor.split("Tom Reed", "Tom", [one.runtime.store.facts()[-1].id])
     editor.rename("Ash", "Nash")
     expected = [("Margaret Nash", "Peg Nash"), ("Tom",), ("Tom Reed",)]
     assert sorted(people(one)) == expected
@@ -119,7 +121,7 @@ def test_as_of_cuts_by_sentence_in_every_tool_and_the_profile(library, write, as
     arguments = [{"query": everything}, {"name": "Tom"}, {"start": 0, "end": 3000}, {"topic": "x"}]
     tools = persona_tools("one", as_of=as_of, library=library)
     shown = " ".join(tool.invoke(given) for tool, given in zip(tools, arguments, strict=True))
-    shown += " ".join(fact.sentence for fact in profile(one._record(as_of)))
+    shown += " ".join(fact.sentence for fact in profile(one.runtime.record(as_of)))
     assert {word for word in everything.split() if word in shown} == set(known.split())
 
 
@@ -148,9 +150,9 @@ def test_as_of_a_chapter(library, write):
 def test_export_round_trips_and_a_damaged_file_adds_nothing(rosa, library, tmp_path):
     exchange.export(rosa, file := tmp_path / "again.persona")
     again = exchange.import_(file, library, None)
-    assert (again._store.facts(), again._store.entities()) == (
-        rosa._store.facts(),
-        rosa._store.entities(),
+    assert (again.runtime.store.facts(), again.runtime.store.entities()) == (
+        rosa.runtime.store.facts(),
+        rosa.runtime.store.entities(),
     )
     assert again.ask("Who ran the mill?").citations == rosa.ask("Who ran the mill?").citations
     file.write_bytes(file.read_bytes()[:9000])
@@ -208,9 +210,12 @@ def test_twenty_kills_each_leave_a_store_that_resumes(rosa, write, tmp_path, pyt
     )
     assert done.stdout.split() == [str(int(signal.SIGKILL))] * 20, done.stderr
     for n in points:
-        store = ScriptedLibrary(tmp_path / str(n)).build("rosa", [path])._store
+        store = ScriptedLibrary(tmp_path / str(n)).build("rosa", [path]).runtime.store
         store.verify()
-        assert (store.facts(), store.entities()) == (rosa._store.facts(), rosa._store.entities())
+        assert (store.facts(), store.entities()) == (
+            rosa.runtime.store.facts(),
+            rosa.runtime.store.entities(),
+        )
 
 
 def test_a_second_process_chats_during_a_build(library, write, pytestconfig):

@@ -58,7 +58,7 @@ def test_the_graph_has_every_kind_of_fact_with_exact_quotes(built, nora):
     assert all(fact["quote"] in TEXT for fact in facts)
     assert len({fact["year"] for fact in facts} - {None}) >= 6
     assert not any("Denver" in fact["tail"] for fact in facts)
-    assert any("Webb" in entity.name for entity in nora._store.entities())
+    assert any("Webb" in entity.name for entity in nora.runtime.store.entities())
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ from thinkpersona.graph.store import Record, Store, Vector
 from thinkpersona.library import Library
 from thinkpersona.library.models import Models
 from thinkpersona.library.persona import Persona
+from thinkpersona.library.runtime import Runtime
 from thinkpersona.system import privacy
 from thinkpersona.tools.lookups import lookups
 
@@ -59,7 +60,8 @@ def scripted_persona(
     try:
         (file := folder / "script.json").write_text(json.dumps(turns), encoding="utf-8")
         built = _Library(folder).build(name, [file], speaker=speaker)
-        persona = _Persona(built.name, built._store, _placed(script, built._store))
+        store = built.runtime.store
+        persona = Persona(_Runtime(built.name, store, _placed(script, store)))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -138,14 +140,14 @@ def _spaced(text: str) -> str:
     return f" {' '.join(words.tokens(text))} "
 
 
-class _Persona(Persona):
+class _Runtime(Runtime):
     def __init__(self, name: str, store: Store, script: Sequence[_Entry]) -> None:
         super().__init__(name, store, _models)
         self._script = script
 
-    def _agent(self, **settings: Any) -> Agent:
+    def agent(self, **settings: Any) -> Agent:
         settings["decoding"] = "plain"  # Any other needs a local model.
-        real = super()._agent(**settings)
+        real = super().agent(**settings)
         parts = {field.name: getattr(real, field.name) for field in fields(real)}
         return _Agent(**parts, script=self._script)
 

@@ -40,7 +40,9 @@ def meg(library, write):
     noted.sentence("school bus", when=When(year=1955, how="said"))
     noted.keep()
     born = When(year=1931, how="said", basis=(noted.cited("I was born"),))
-    persona._store.set_life(replace(persona._store.life(), born=born), persona._store.edition)
+    persona.runtime.store.set_life(
+        replace(persona.runtime.store.life(), born=born), persona.runtime.store.edition
+    )
     return persona
 
 
@@ -90,4 +92,4 @@ def test_anothers_deed_is_given_back_to_them(meg):
 
 def test_what_about_you_takes_the_question_put_to_another(meg):
     overheard = Exchange("Where were you born?", "In Cork.")
-    assert "1931" in meg._agent().respond("What about you?", [], overheard=overheard).text
+    assert "1931" in meg.runtime.agent().respond("What about you?", [], overheard=overheard).text

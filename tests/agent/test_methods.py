@@ -80,7 +80,7 @@ def memory(rosa, reply, budget=300):
     return charmap.Memory(
         model=OtherModel(pieces=[reply]),
         description="She grew up in Cork. She believes a promise is a debt.",
-        retrieve=lambda query: [hit.passage for hit in rosa._search().recall(query)],
+        retrieve=lambda query: [hit.passage for hit in rosa.runtime.search().recall(query)],
         budget=budget,
     )
 

@@ -103,7 +103,7 @@ def test_a_voice_is_picked_by_ear_and_the_choice_is_mended(page, library, write,
     monkeypatch.setattr(audio, "read", lambda *_: HEARD)
 
     def told():
-        return [passage.text[:12] for passage in library.open("rosa")._store.passages()]
+        return [passage.text[:12] for passage in library.open("rosa").runtime.store.passages()]
 
     with running(library) as served:
         page.goto(served.url)
@@ -192,5 +192,5 @@ def test_a_spoken_answer_is_played_and_reaches_a_cousin(page, library, rosa, tmp
         ask(page, dog)
         expect(page.locator(".speech")).to_contain_text("Pilot")
         hear(page)
-        assert "football" not in cousins.open("rosa")._store.sources()[0].text
+        assert "football" not in cousins.open("rosa").runtime.store.sources()[0].text
         page.goto("about:blank")

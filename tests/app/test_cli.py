@@ -111,7 +111,7 @@ def test_inspect_needs_no_narrator(run, write):
 
 
 def test_correct_export_forget_and_import(run, rosa, tmp_path):
-    fact = rosa._store.facts()[0].id
+    fact = rosa.runtime.store.facts()[0].id
     assert fact in run("show", "rosa")[1]
     assert "I grew up in Cobh" in run("correct", "rosa", "--fact", fact, "--tail", "Cobh")[1]
     assert run("correct", "rosa", "--rename", "Haskell", "Gaskell")[0] == 0

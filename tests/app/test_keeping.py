@@ -87,7 +87,7 @@ def test_the_command_line_backs_up_and_never_overwrites(run, backup, library, tm
     assert run("export", "rosa", file := tmp_path / "all.persona", "--format", "backup")[0] == 0
     assert "already a persona 'rosa'" in run("import", file)[2]
     assert run("import", file, "--name", "gran")[0] == 0
-    assert library._chats("gran").recording(library.open("gran")._store.sources()[0])
+    assert library.catalog.chats("gran").recording(library.open("gran").runtime.store.sources()[0])
 
 
 def test_a_persona_stays_open_until_it_is_replaced_or_idle(rosa, http, served, write, monkeypatch):

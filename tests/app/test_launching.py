@@ -59,8 +59,8 @@ def test_one_models_download_holds_up_no_other(monkeypatch):
 
     monkeypatch.setattr(cache, "prepared", prepared)
     monkeypatch.setattr(chat, "_open", lambda path, *_: path)
-    (slow := threading.Thread(target=ChatGGUF(model="large")._load)).start()
+    (slow := threading.Thread(target=lambda: ChatGGUF(model="large").loaded)).start()
     assert downloading.wait(20)
-    assert (ChatGGUF(model="small")._load(), slow.is_alive()) == ("small", True)
+    assert (ChatGGUF(model="small").loaded, slow.is_alive()) == ("small", True)
     done.set()
     slow.join()

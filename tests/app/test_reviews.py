@@ -37,7 +37,7 @@ def mend(http, source="rosa.txt", called=None, **choices):
 
 
 def told(library):
-    passages = library.open("rosa")._store.passages()
+    passages = library.open("rosa").runtime.store.passages()
     return [(p.asked and p.asked.quote, p.text[:18]) for p in passages]
 
 
@@ -74,7 +74,7 @@ def test_a_review_that_cannot_be_built_stays_open(http, library, choices, messag
 def test_prose_is_reviewed_by_paragraph_and_a_paragraph_can_be_taken_back(http, library):
     assert len(dropped(http, rosa_txt=MEMOIR)["files"][0]["turns"]) == 3
     build(http, "rosa.txt", narrator=None, left_out=[0])
-    assert [p.text for p in library.open("rosa")._store.passages()] == [MEMOIR[31:-1]]
+    assert [p.text for p in library.open("rosa").runtime.store.passages()] == [MEMOIR[31:-1]]
     mend(http, narrator=None)
     assert told(library) == [(None, "Our editor was bor"), (None, "I grew up in Cork.")]
 
@@ -107,26 +107,28 @@ def test_a_recording_that_cannot_be_heard_says_why_and_one_with_a_transcript_is_
 
 
 def test_the_wrong_narrator_is_mended_to_what_the_right_one_builds(http, library, write):
-    right = library.build("right", [write(INTERVIEW, "rosa.txt")])._store
+    right = library.build("right", [write(INTERVIEW, "rosa.txt")]).runtime.store
     library.build("rosa", [write(INTERVIEW, "rosa.txt")], speaker="Ann Reed")
     asked = http.post(
         "/api/personas/rosa/chats/one", json={"question": "Did you grow up in Leeds?"}
     )
     assert "Leeds" in asked.text.partition("citations")[2]
     mend(http, narrator="Rosa Vale", called="Rosa Vale")
-    mended = library.open("rosa")._store
+    mended = library.open("rosa").runtime.store
     assert (mended.sources(), mended.passages()) == (right.sources(), right.passages())
     assert mended.facts() == right.facts()
     assert http.get("/api/personas/rosa/chats").json() == []
 
 
 def test_mending_keeps_other_facts_and_corrections_and_what_was_forgotten_out(http, library, rosa):
-    facts = {fact.tail: fact.id for fact in rosa._store.facts()}
-    Editor(rosa._store, library._models().embed).edit(facts["the mill"], {"when": "1953"})
+    facts = {fact.tail: fact.id for fact in rosa.runtime.store.facts()}
+    Editor(rosa.runtime.store, library.catalog.models().embed).edit(
+        facts["the mill"], {"when": "1953"}
+    )
     library.forget("rosa", fact=facts["football"])
     library.voice.prompts.clear()
     assert mend(http, narrator="Rosa Vale", left_out=[1]).is_success
-    store = library.open("rosa")._store
+    store = library.open("rosa").runtime.store
     assert ([f.year for f in store.facts() if f.year], library.voice.prompts) == ([1953], [])
     assert "football" not in http.get(BUILT, params={"source": "rosa.txt"}).text
     mend(http, narrator="Rosa Vale")
@@ -146,4 +148,4 @@ def test_the_command_line_mends_a_narrator(run, library, rosa):
     assert "one of: Ann Reed, Rosa Vale" in run(*wrong, "Tom")[2]
     assert run(*wrong, "Ann Reed")[0] == 0
     assert (library.open("rosa").narrator, told(library)[1][1]) == ("Ann Reed", "Did you marry?")
-    assert library._is_complete("rosa")
+    assert library.catalog.is_complete("rosa")

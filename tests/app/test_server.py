@@ -150,4 +150,4 @@ def test_a_recording_beside_its_transcript_is_played_and_forgotten(http, library
     played = http.get("/api/personas/tom/recording", params=at, headers={"range": "bytes=0-3"})
     assert played.content == b"RIFF"
     http.delete("/api/personas/tom", params={"source": "talk.txt"})
-    assert not library._chats("tom").folder.exists()
+    assert not library.catalog.chats("tom").folder.exists()

@@ -39,7 +39,7 @@ def test_a_typed_answer_is_all_the_narrators_and_is_kept_once(rosa, http):
         http.post(f"{ROSA}/answers", json={"question": DOG, "answer": ANSWER}).raise_for_status()
     (row,) = [row for row in settled(http)["personas"] if row["name"] == "rosa"]
     assert (row["sources"], row["pending"]) == (2, 0)
-    last = rosa._store.passages()[-1]
+    last = rosa.runtime.store.passages()[-1]
     assert (last.asked.quote, last.text, last.speaker) == (
         DOG,
         " ".join(ANSWER.split()),
@@ -57,7 +57,10 @@ def test_a_spoken_answer_keeps_its_recording_and_its_times(rosa, http, served, t
     http.put("/api/uploads/one?name=speech.wav", content=silence(7))
     given = {"question": DOG, "answer": ANSWER, "draft": "one", "times": times}
     source = http.post(f"{ROSA}/answers", json=given).json()["source"]
-    assert clip(http, source, rosa._store.sources()[-1].text, "I called my dog Pilot.") == played
+    assert (
+        clip(http, source, rosa.runtime.store.sources()[-1].text, "I called my dog Pilot.")
+        == played
+    )
     assert len(http.get(f"{ROSA}/recording", params={"source": source}).content) >= len(silence(7))
     assert served.uploads.files("one") == []
     settled(http)
@@ -81,6 +84,6 @@ def test_an_answer_that_meets_a_full_disk_can_be_kept_again(rosa, http, library,
         patch.setattr(shutil, "copyfile", full)
         assert "No space left" in http.post(f"{ROSA}/answers", json=given).text
     http.post(f"{ROSA}/answers", json=given).raise_for_status()
-    _, answer = rosa._store.sources()
-    assert library._chats("rosa").recording(answer)
+    _, answer = rosa.runtime.store.sources()
+    assert library.catalog.chats("rosa").recording(answer)
     settled(http)

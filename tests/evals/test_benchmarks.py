@@ -33,10 +33,10 @@ class Model(scripted.OtherModel):
 def play(tmp_path):
     def play(name, source, model, judge=None, options=None, **settings):
         items = runner.module(name).read(*source)
-        cast = runner.Cast(
+        setup = runner.Setup(
             model=model, judge=judge, tokens=9, out=tmp_path / "runs", options=options or {}
         )
-        result = runner.run(name, items, cast, lambda *_: None, **settings)
+        result = runner.run(name, items, setup, lambda *_: None, **settings)
         return result | {name: figure["value"] for name, figure in result["figures"].items()}
 
     return play
@@ -175,7 +175,7 @@ def test_consistency(rosa, library, play, save, write, monkeypatch):
     outcomes = [consistency.outcome(claim, rosa, local) for claim in made]
     assert outcomes == ["supported", "contradicted", "unverifiable"]
 
-    monkeypatch.setattr(models, "local", library._models)
+    monkeypatch.setattr(models, "local", library.catalog.models)
     write(scripted.INTERVIEW, "dev/rosa.txt")
     questions = [
         {"question": q, "expect": "answer"} for q in ("Where did you grow up?", "Any car?")
@@ -188,7 +188,7 @@ def test_consistency(rosa, library, play, save, write, monkeypatch):
 def test_decisions_never_see_the_future_the_answer_or_the_motive(
     play, save, write, library, monkeypatch
 ):
-    monkeypatch.setattr(models, "local", library._models)
+    monkeypatch.setattr(models, "local", library.catalog.models)
     past = "Ida hid the key under a stone. " + "Rain fell on the town all that week. " * 30
     asked = {
         "scenario": "Otto wants the key.",

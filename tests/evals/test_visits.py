@@ -35,7 +35,7 @@ def reply(question, text="In Cork.", verdict="stated", span=CORK):
 )
 def test_what_fits(expect, kind, said, fault):
     labels = {"spans": [CORK], "accept": [["cork"]], "reject": ["leeds"]}
-    turn = visits.Turn(say="?", expect=expect, kind=kind, **labels)
+    turn = visits.LabelledTurn(say="?", expect=expect, kind=kind, **labels)
     assert visits.fault(turn, reply("?", **said)) == fault
 
 
@@ -62,7 +62,7 @@ def test_a_run_keeps_history_and_is_reported_and_resumed(run, write, tmp_path, m
     assert [(count["hits"], count["of"]) for count in counts] == [(2, 3), (1, 3), (1, 1)]
     assert figures["life"]["kinds"]["specific"]["fits"]["share"] == 1
     assert heard == [["Where from?"], *([turn["say"] for turn in talk[:n]] for n in (1, 2, 3))]
-    assert Library(out).open("rosa")._summary()["facts"] == 0
+    assert Library(out).open("rosa").runtime.summary()["facts"] == 0
     assert (out / "replies.md").read_text().count("“Cork”") == 4
     assert (out / "failures.md").read_text().count("## Off") == 1
 

@@ -88,7 +88,7 @@ def test_on_two_workers_of_which_one_is_killed(folder, home, tmp_path, monkeypat
     assert Counter(file.name for file, _ in results) == Counter(p.name for p in folder.iterdir())
     (failed,) = (str(result) for _, result in results if isinstance(result, InputError))
     assert failed.startswith(str(folder / "bad.txt"))
-    built = [s for s in library._summaries() if s["name"] != "example"]
+    built = [s for s in library.catalog.summaries() if s["name"] != "example"]
     assert [(s["name"], s["sources"], s["passages"], s["facts"], s["pending"]) for s in built] == [
         (name, 1, 4, 7, 0) for name in NAMES
     ]

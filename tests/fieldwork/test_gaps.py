@@ -17,7 +17,9 @@ def gaps(run, rosa):
 def asked_in_vain(library):
     def save(*questions):
         for question in questions:
-            library._chats("rosa").add("a", Reply(question=question, text="", verdict="unknown"))
+            library.catalog.chats("rosa").add(
+                "a", Reply(question=question, text="", verdict="unknown")
+            )
 
     return save
 
@@ -65,14 +67,16 @@ def test_once_answered_a_question_leaves_the_list_and_the_persona_answers(gaps, 
 def test_forgetting_reaches_the_questions(gaps, asked_in_vain, library, rosa):
     asked_in_vain("What colour was the dust on your apron?", TORTOISE)
     assert len(gaps()["unanswered"]) == 2
-    library.forget("rosa", fact=next(f.id for f in rosa._store.facts() if f.relation == "left"))
+    library.forget(
+        "rosa", fact=next(f.id for f in rosa.runtime.store.facts() if f.relation == "left")
+    )
     found = gaps()
     assert (found["unanswered"], "dust" in json.dumps(found)) == ([TORTOISE], False)
 
 
 def test_a_damaged_chat_hides_no_other(gaps, asked_in_vain, library):
     asked_in_vain(TORTOISE)
-    (library._chats("rosa").folder / "b.json").write_text("{")
+    (library.catalog.chats("rosa").folder / "b.json").write_text("{")
     assert gaps()["unanswered"] == [TORTOISE]
 
 

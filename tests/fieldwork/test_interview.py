@@ -1,4 +1,4 @@
-from thinkpersona.fieldwork.interview import Sitting
+from thinkpersona.fieldwork.interview import LiveInterview
 
 STORY = "Interviewer: my father kept bees, and sold the honey from a cart every Saturday morning."
 
@@ -11,12 +11,14 @@ def test_answers_join_the_graph_as_the_narrators_own_words(run, library, rosa):
         "I kept a tortoise.",
         "Rosa Vale",
     )
-    assert any(STORY in passage.text for passage in library.open("rosa")._store.passages())
-    assert not Sitting(library, "rosa", "Rosa Vale").drafts()
+    assert any(STORY in passage.text for passage in library.open("rosa").runtime.store.passages())
+    assert not LiveInterview(library, "rosa", "Rosa Vale").drafts()
 
 
-def test_a_new_persona_and_the_answers_of_a_killed_sitting(run, library):
-    Sitting(library, "ida", "Ida Brandt").keep("Where were you born?", "I was born in Duluth.")
+def test_a_new_persona_and_the_answers_of_a_killed_interview(run, library):
+    LiveInterview(library, "ida", "Ida Brandt").keep(
+        "Where were you born?", "I was born in Duluth."
+    )
     _, out, err = run("interview", "ida", "--speaker", "Ida Brandt")
     assert "interrupted" in err and "ida: Ida Brandt; sources: 1" in out
     assert "Duluth" in library.open("ida").ask("Where were you born?").text

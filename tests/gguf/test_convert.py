@@ -124,7 +124,7 @@ def test_an_adapter_brings_its_own_tokens_and_template(tmp_path, tiny_folder):
         convert(str(tmp_path), tmp_path / "out.gguf", "F16")
     model.save_pretrained(tmp_path, save_embedding_layers=True)
     convert(str(tmp_path), tmp_path / "out.gguf", "F16")
-    _, renderer = ChatGGUF(model=tmp_path / "out.gguf")._load()
+    _, renderer = ChatGGUF(model=tmp_path / "out.gguf").loaded
     prompt = renderer.prompt([Message("user", TEXTS[0])])
     assert (prompt, renderer.eos) == (tokenizer.encode(f"{TEXTS[0]}<|new11|>"), "<|new10|>")
     assert_same_logits(tmp_path / "out.gguf", model, prompt)
@@ -194,7 +194,7 @@ def test_a_full_disk_keeps_the_old_file(tmp_path, tiny_folder, monkeypatch, writ
 def test_our_voice_matches_transformers_and_its_training_tokens(tmp_path):
     adapter = peft.PeftConfig.from_pretrained(models.VOICE)
     base = hub.fetch(adapter.base_model_name_or_path)
-    engine, renderer = ChatGGUF(model=models.VOICE)._load()
+    engine, renderer = ChatGGUF(model=models.VOICE).loaded
     messages = [Message("system", "plan"), Message("user", " ".join(TEXTS))]
     trained = policy.base(Recipe(base="voice", rank=1, alpha=1, learning_rate=1)).renderer
     assert renderer.example(messages, TEXTS[0]) == trained.example(messages, TEXTS[0])

@@ -42,7 +42,7 @@ def url():
 def test_a_build_says_that_the_model_is_too_weak_for_it(library, url):
     with pytest.raises(RunError, match="its replies are not lists of facts"):
         library.build("rosa", text="I left the mill in 1952.", speaker="Rosa", model=url)
-    assert library.open("rosa")._store.counts()["pending"] == 1
+    assert library.open("rosa").runtime.store.counts()["pending"] == 1
 
 
 def test_a_question_is_answered_from_the_record(rosa, url, monkeypatch):

@@ -56,7 +56,7 @@ def test_batched_streams_equal_the_reference(tiny_gguf):
 def test_batched_streams_equal_the_reference_on_a_real_model():
     engine, renderer = ChatGGUF(
         model=cache.prepared("HuggingFaceTB/SmolLM2-135M-Instruct", "F16")
-    )._load()
+    ).loaded
     traits = ["You are a ferry pilot.", "You love the sea.", "You hate hats."]
 
     def prompt(kept):

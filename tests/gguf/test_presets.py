@@ -30,7 +30,7 @@ def test_doctor_checks_the_model_that_it_is_given(run, tiny_gguf):
 def test_a_local_models_chances_follow_its_logits_where_the_choices_part(tiny_gguf):
     model = ChatGGUF(model=tiny_gguf)
     found = chat.chances(model, ASKED, ["y", "n", "n!", "n?", "qzqzqz"])
-    engine, renderer = model._load()
+    engine, renderer = model.loaded
 
     def odds(reply):
         return math.exp(engine.score(renderer.prompt(ASKED), renderer.text(reply)))

@@ -116,7 +116,7 @@ def test_a_build_resumes_after_the_server_fails(library, write, server):
     path = write("I sold the farm.")
     with pytest.raises(RunError, match="refused the key"):
         library.build("one", [path], speaker="Rosa", model=server.url)
-    assert len(library.build("one", [path], model=server.url)._store.facts()) == 1
+    assert len(library.build("one", [path], model=server.url).runtime.store.facts()) == 1
     assert library.voice.prompts == []
 
 

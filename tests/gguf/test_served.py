@@ -93,7 +93,7 @@ def test_endless_thought_fails_a_build_and_a_rerun_asks_again(library, write, se
     with pytest.raises(RunError, match="thinking off"):
         library.build("one", [path], speaker="Rosa", model=server.url)
     server.behave = lambda h: h.say("1|event|I|sold|the farm")
-    assert len(library.build("one", [path], model=server.url)._store.facts()) == 1
+    assert len(library.build("one", [path], model=server.url).runtime.store.facts()) == 1
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_sentencepiece_gets_the_tokens_of_the_whole_text(tmp_path, tiny_folder, 
     tiny.sentencepiece(folder, spaced)
     (folder / "chat_template.jinja").write_text(tiny.CHATML.replace("}}\n{{", f"}}}}{between}{{{{"))
     convert(str(folder), tmp_path / "out.gguf", "F16")
-    _, renderer = ChatGGUF(model=tmp_path / "out.gguf")._load()
+    _, renderer = ChatGGUF(model=tmp_path / "out.gguf").loaded
     whole = "".join(f"<|im_start|>{role}{between}{text}<|im_end|>\n" for role, text in TALK)
     theirs = Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert renderer.prompt(TALK, "I") == theirs.encode(f"{whole}<|im_start|>assistant\nI").ids
@@ -65,7 +65,7 @@ def test_sentencepiece_gets_the_tokens_of_the_whole_text(tmp_path, tiny_folder, 
 
 def test_a_model_cannot_open_a_thought_of_its_own(tmp_path, tiny_folder, tiny_gguf):
     """The token that it would start with is renamed."""
-    engine, renderer = ChatGGUF(model=tiny_gguf)._load()
+    engine, renderer = ChatGGUF(model=tiny_gguf).loaded
     (first,) = engine.complete(Generation(prompt=renderer.prompt(TALK), max_tokens=1)).tokens
     folder = shutil.copytree(tiny_folder, tmp_path / "model")
     saved = json.loads((folder / "tokenizer.json").read_text())
@@ -73,6 +73,6 @@ def test_a_model_cannot_open_a_thought_of_its_own(tmp_path, tiny_folder, tiny_gg
     (folder / "tokenizer.json").write_text(json.dumps(saved))
     convert(str(folder), tmp_path / "out.gguf", "F16")
     model = ChatGGUF(model=tmp_path / "out.gguf", max_tokens=1)
-    engine, renderer = model._load()
+    engine, renderer = model.loaded
     assert engine.complete(Generation(prompt=renderer.prompt(TALK), max_tokens=1)).tokens == [first]
     assert model.invoke(TALK).text != "<think>" == engine.model.piece(first).decode()

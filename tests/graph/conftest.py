@@ -19,7 +19,7 @@ def neo4j(request, tmp_path_factory):
 @pytest.fixture
 def server(neo4j):
     library = ScriptedLibrary(neo4j.url)
-    for name in library._shelf.names():
+    for name in library.catalog.stores.names():
         library.forget(name)
     return library
 

@@ -15,7 +15,7 @@ DEV = Path(__file__).parents[3] / "shared/data/dev"
 
 def test_the_graph_reads_well_in_cypher(server, write):
     server.build("rosa", [write(INTERVIEW)])
-    rows = server._shelf._bolt.query(
+    rows = server.catalog.stores._bolt.query(
         "MATCH (:Persona {name: 'rosa'})-[:TOLD]->(:Source)-[:HOLDS]->(:Passage)"
         "-[:STATES]->(f:Relationship)-[:ABOUT]->(e:Person) RETURN f.name AS fact, e.name AS who"
     )
@@ -36,7 +36,9 @@ def test_credentials_reach_no_error_log_or_trace(server, neo4j, write, caplog):
     with pytest.raises(InputError, match="refused the user or password") as refusal:
         Library(wrong).names()
     shown = "".join(traceback.format_exception(refusal.value))
-    assert "word-7731" not in shown + caplog.text + json.dumps(trace) + server._shelf.location
+    assert (
+        "word-7731" not in shown + caplog.text + json.dumps(trace) + server.catalog.stores.location
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,21 +59,26 @@ def test_a_server_stopped_mid_build_is_named_and_the_build_resumes(server, neo4j
     with pytest.raises(RunError, match=r"Can't reach Neo4j at neo4j://127\.0\.0\.1.*is kept"):
         server.build("rosa", [path], on_progress=stop)
     neo4j.start()
-    assert ScriptedLibrary(neo4j.url).build("rosa", [path])._store.facts() == rosa._store.facts()
+    assert (
+        ScriptedLibrary(neo4j.url).build("rosa", [path]).runtime.store.facts()
+        == rosa.runtime.store.facts()
+    )
 
 
 def test_forgetting_goes_on_past_one_batch(server, write, monkeypatch):
     monkeypatch.setattr("thinkpersona.graph.neo4j._BATCH", 2)
-    kept = server.build("ida", [write(INTERVIEW)])._store.counts()
+    kept = server.build("ida", [write(INTERVIEW)]).runtime.store.counts()
     server.build("rosa", [write(INTERVIEW)])
     server.forget("rosa")
-    assert server._shelf._bolt.query("MATCH (n {persona: 'rosa'}) RETURN n") == []
-    assert server.open("ida")._store.counts() == kept
+    assert server.catalog.stores._bolt.query("MATCH (n {persona: 'rosa'}) RETURN n") == []
+    assert server.open("ida").runtime.store.counts() == kept
 
 
 def test_a_server_short_of_memory_says_so(server):
     with pytest.raises(RunError, match=r"ran out of memory.*heap"):
-        server._shelf._bolt.query("UNWIND range(1, 99000000) AS n RETURN size(collect([n, n]))")
+        server.catalog.stores._bolt.query(
+            "UNWIND range(1, 99000000) AS n RETURN size(collect([n, n]))"
+        )
 
 
 @pytest.mark.skipif(not DEV.exists(), reason="needs ../shared/data/dev")
@@ -80,10 +87,10 @@ def test_both_stores_find_like_evidence_for_the_dev_questions(server, library):
     for path in sorted(DEV.glob("*.json")):
         labels = json.loads(path.read_text())
         local = library.build(path.stem, [path.with_suffix(".txt")], speaker=labels["name"])
-        remote = exchange.copy(local._store, server, path.stem)
+        remote = exchange.copy(local.runtime.store, server, path.stem)
         for asked in labels["questions"]:
             one, other = (
-                {hit.passage.id for hit in persona._search().recall(asked["question"])}
+                {hit.passage.id for hit in persona.runtime.search().recall(asked["question"])}
                 for persona in (local, remote)
             )
             shared.append(len(one & other) / len(one))

@@ -23,11 +23,11 @@ WRITES = ("put", "remove", "add_facts", "correct", "set_links")
 
 
 def editor(library, name):
-    return Editor(library.open(name)._store, embed)
+    return Editor(library.open(name).runtime.store, embed)
 
 
 def fact(library, name, word):
-    return next(f.id for f in library.open(name)._store.facts() if word in f.sentence)
+    return next(f.id for f in library.open(name).runtime.store.facts() if word in f.sentence)
 
 
 # Each is done in two ways, so that it can race itself.
@@ -42,14 +42,14 @@ CHANGES = {
         name, fact=fact(at, name, ["football", "promise"][n])
     ),
     "forget a source": lambda at, name, n, _: at.forget(name, source=f"old{n}.txt"),
-    "link": lambda at, name, n, _: linking.link(at.open(name)._store),
+    "link": lambda at, name, n, _: linking.link(at.open(name).runtime.store),
     "build": lambda at, name, n, files: at.build(name, [files[n]]),
     "redate": lambda at, name, n, files: at.build(name, [files[2]], recorded=1990),
 }
 
 
 def whole(library, name):
-    store = library.open(name)._store
+    store = library.open(name).runtime.store
     parts = store.sources(), store.passages(), store.facts(), store.corrections()
     people = [(e.name, e.roles, e.facts) for e in store.entities()]
     return [sorted(map(repr, part)) for part in (*parts, people)], store.linked
@@ -89,7 +89,7 @@ def overtaken(monkeypatch):
 def test_each_pair_of_changes(either, write, overtaken):
     files = [*(write(text, f"new{n}.txt") for n, text in enumerate(MORE)), write(INTERVIEW)]
     old = [write(f"Q: And?\nA: In 196{n} we moved to Bath.", f"old{n}.txt") for n in range(2)]
-    start = either.build("start", [files[2], *old])._store
+    start = either.build("start", [files[2], *old]).runtime.store
     for number, pair in enumerate(combinations_with_replacement(CHANGES, 2)):
         names = [f"{way}{number}" for way in ("serial", "raced", "reversed")]
 
@@ -107,7 +107,7 @@ def test_each_pair_of_changes(either, write, overtaken):
 
 @both_stores
 def test_a_change_that_fails_late_changes_nothing(either, write, monkeypatch):
-    store = either.build("rosa", [write(INTERVIEW)])._store
+    store = either.build("rosa", [write(INTERVIEW)]).runtime.store
     before = whole(either, "rosa")
     monkeypatch.setattr(type(store), "set_links", lambda *_: 1 / 0)
     for change in ("rename", "forget a fact"):
@@ -145,7 +145,9 @@ def test_a_slower_build_of_the_same_file_brings_nothing_back(either, write):
 
 @both_stores
 def test_of_two_imports_under_one_name_one_is_refused(either, write, overtaken):
-    one, other = (either.build(str(n), [write(t, f"{n}.txt")])._store for n, t in enumerate(MORE))
+    one, other = (
+        either.build(str(n), [write(t, f"{n}.txt")]).runtime.store for n, t in enumerate(MORE)
+    )
     with pytest.raises(ThinkPersonaError, match="already a persona"):
         overtaken(
             lambda: exchange.copy(one, either, "x"), lambda: exchange.copy(other, either, "x")
@@ -158,10 +160,10 @@ def test_another_process_waits_for_a_change(rosa, pytestconfig):
     code = MAIN.replace("; main()", "; print(flush=True); main()")
     command = [sys.executable, "-c", code, "correct", "rosa", "--rename", "Cork", "Cobh"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath) as other:
-        with rosa._store.change():
+        with rosa.runtime.store.change():
             other.stdout.readline()
-            Editor(rosa._store, embed).rename("Haskell", "Gaskell")
+            Editor(rosa.runtime.store, embed).rename("Haskell", "Gaskell")
             with pytest.raises(subprocess.TimeoutExpired):
                 other.wait(0.5)
         assert other.wait() == 0
-    assert [c.new for c in library.open("rosa")._store.corrections()] == ["Gaskell", "Cobh"]
+    assert [c.new for c in library.open("rosa").runtime.store.corrections()] == ["Gaskell", "Cobh"]

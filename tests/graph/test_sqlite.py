@@ -23,7 +23,7 @@ def test_every_format_opens_whole(version, home):
     (home / "personas").mkdir(parents=True)
     shutil.copy(FIXTURES / f"format-{version}.sqlite", home / "personas" / "rosa.sqlite")
     rosa = ScriptedLibrary().open("rosa")
-    store = rosa._store
+    store = rosa.runtime.store
     assert [(s.text, s.recorded) for s in store.sources()] == [(INTERVIEW, 1985)]
     assert len(store.facts()) == 7
     assert [(e.name, e.roles) for e in store.entities() if e.roles] == [("Mr. Haskell", ("boss",))]

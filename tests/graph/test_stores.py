@@ -24,14 +24,14 @@ def library(either):
 
 
 def whole(persona):
-    store = persona._store
+    store = persona.runtime.store
     facts = store.facts()
     edges = store.edges(fact.id for fact in facts)
     return store.sources(), store.passages(), facts, store.entities(), edges, store.corrections()
 
 
 def test_a_build_is_read_back_whole(rosa, library):
-    store = library.open("rosa")._store
+    store = library.open("rosa").runtime.store
     assert [(s.text, s.recorded, s.label) for s in store.sources()] == [
         (INTERVIEW, 1985, "Rosa Vale")
     ]
@@ -49,12 +49,12 @@ def test_a_build_is_read_back_whole(rosa, library):
 
 
 def test_lists_keep_the_order_asked_for(rosa):
-    facts = rosa._store.facts()[::-1]
-    assert rosa._store.facts(["unknown", *(fact.id for fact in facts)]) == facts
+    facts = rosa.runtime.store.facts()[::-1]
+    assert rosa.runtime.store.facts(["unknown", *(fact.id for fact in facts)]) == facts
 
 
 def test_search_and_a_cited_answer(rosa):
-    store = rosa._store
+    store = rosa.runtime.store
     assert "Cork" in store.passages(store.matching("passages", "CORK?", 5))[0].text
     assert store.facts(store.nearest("facts", embed("promise debt"), 1))[0].kind == "value"
     reply = rosa.ask("Why did you leave the mill?")
@@ -64,11 +64,11 @@ def test_search_and_a_cited_answer(rosa):
 
 @pytest.mark.parametrize("query", ['"', "", "a AND", "NEAR(", "owner:*", "\\", "'}) DELETE n //"])
 def test_no_query_is_syntax(rosa, query):
-    assert rosa._store.matching("passages", query, 5) == []
+    assert rosa.runtime.store.matching("passages", query, 5) == []
 
 
 def test_offsets_count_characters_and_accents_fold(library, write):
-    store = library.build("one", [write(PRISON + " 我在成都长大。")])._store
+    store = library.build("one", [write(PRISON + " 我在成都长大。")]).runtime.store
     at = PRISON.index("Café")
     assert store.quote("talk.txt", Span(at, at + 4)) == "Café"
     assert all(store.matching("passages", query, 1) for query in ("cafe", "成都怎么样？"))
@@ -77,14 +77,14 @@ def test_offsets_count_characters_and_accents_fold(library, write):
 def test_personas_are_kept_apart(rosa, library, write):
     other = library.build("other", [write(PRISON)])
     twin = library.build("twin", [write(INTERVIEW, "rosa.txt")])
-    assert rosa._store.matching("passages", "prison", 5) == []
-    assert len(other._store.nearest("passages", embed("Cork"), 9)) == 1
+    assert rosa.runtime.store.matching("passages", "prison", 5) == []
+    assert len(other.runtime.store.nearest("passages", embed("Cork"), 9)) == 1
     library.forget("rosa")
-    assert (library.names(), len(twin._store.facts())) == (["example", "other", "twin"], 7)
+    assert (library.names(), len(twin.runtime.store.facts())) == (["example", "other", "twin"], 7)
 
 
 def test_a_reader_sees_what_another_connection_adds(rosa, library):
-    reader, writer = rosa._store, library.open("rosa")._store
+    reader, writer = rosa.runtime.store, library.open("rosa").runtime.store
     before = reader.revision
     assert "new" not in reader.nearest("facts", embed("zeppelin"), 1)
     writer.add_facts([], [(replace(writer.facts()[0], id="new"), embed("zeppelin"))], "done")
@@ -93,7 +93,7 @@ def test_a_reader_sees_what_another_connection_adds(rosa, library):
 
 
 def test_threads_share_a_store(rosa):
-    store = rosa._store
+    store = rosa.runtime.store
     fact = store.facts()[0]
 
     def add(n):
@@ -106,7 +106,7 @@ def test_threads_share_a_store(rosa):
 
 
 def test_a_write_that_fails_changes_nothing(rosa):
-    store, before = rosa._store, whole(rosa)
+    store, before = rosa.runtime.store, whole(rosa)
     shard = store.shard(store.sources()[0])
     with pytest.raises(RunError):
         store.put(shard._replace(passages=[*shard.passages, shard.passages[0]]), "scripted")
@@ -126,15 +126,15 @@ def test_forgetting_a_source_and_a_fact(rosa, library, write):
     assert whole(rosa) == before
     library.forget("rosa", fact=next(f.id for f in before[2] if "football" in f.tail))
     assert "football" not in repr(whole(rosa))
-    assert rosa._store.matching("passages", "football", 1) == []
+    assert rosa.runtime.store.matching("passages", "football", 1) == []
     assert "promise" in rosa.ask("What is a promise?").text
 
 
 def test_corrections_survive_a_rebuild(rosa, library):
-    editor = Editor(rosa._store, embed)
+    editor = Editor(rosa.runtime.store, embed)
     editor.rename("Haskell", "Gaskell")
-    editor.edit(next(f.id for f in rosa._store.facts() if f.year == 1952), {"when": "1953"})
-    editor.remove(rosa._store.facts()[0].id)
+    editor.edit(next(f.id for f in rosa.runtime.store.facts() if f.year == 1952), {"when": "1953"})
+    editor.remove(rosa.runtime.store.facts()[0].id)
     corrected = whole(rosa)
     library.voice.prompts.clear()
     assert whole(library.build("rosa", [], rebuild=True)) == corrected
@@ -144,12 +144,12 @@ def test_corrections_survive_a_rebuild(rosa, library):
 
 
 def test_a_persona_is_copied_in_either_direction(rosa, library, tmp_path):
-    Editor(rosa._store, embed).rename("Haskell", "Gaskell")
-    there = exchange.copy(rosa._store, ScriptedLibrary(tmp_path / "elsewhere"), "rosa")
-    back = exchange.copy(there._store, library, "again")
+    Editor(rosa.runtime.store, embed).rename("Haskell", "Gaskell")
+    there = exchange.copy(rosa.runtime.store, ScriptedLibrary(tmp_path / "elsewhere"), "rosa")
+    back = exchange.copy(there.runtime.store, library, "again")
     assert whole(rosa) == whole(there) == whole(back)
     with pytest.raises(InputError, match="already a persona"):
-        exchange.copy(there._store, library, "rosa")
+        exchange.copy(there.runtime.store, library, "rosa")
 
 
 def a_life(store):
@@ -168,7 +168,7 @@ def a_life(store):
 
 
 def test_a_life_and_its_marks_are_read_back_whole(rosa, library):
-    reader, store = rosa._store, library.open("rosa")._store
+    reader, store = rosa.runtime.store, library.open("rosa").runtime.store
     life, key = a_life(reader), store.passages()[0].id
     marked = {7: Marks(voice="wish", topics={"home": 0.5}, phrases=(Phrase("home", "Cork", 0.5),))}
     store.set_life(life, store.add_marks({key: marked}, store.edition))
@@ -177,7 +177,7 @@ def test_a_life_and_its_marks_are_read_back_whole(rosa, library):
 
 
 def test_what_was_derived_before_a_forgetting_is_never_stored(rosa, library):
-    store = rosa._store
+    store = rosa.runtime.store
     life, edition, key = a_life(store), store.edition, store.passages()[-1].id
     library.forget("rosa", fact=next(f.id for f in store.facts() if "football" in f.tail))
     store.set_life(life, edition)
@@ -188,8 +188,8 @@ def test_what_was_derived_before_a_forgetting_is_never_stored(rosa, library):
 
 
 def test_an_open_store_knows_when_it_is_replaced(rosa, library, write):
-    store = library.open("rosa")._store
+    store = library.open("rosa").runtime.store
     assert store.is_current
     library.forget("rosa")
     library.build("rosa", [write(PRISON)], speaker="Rosa")
-    assert (store.is_current, library.open("rosa")._store.is_current) == (False, True)
+    assert (store.is_current, library.open("rosa").runtime.store.is_current) == (False, True)

@@ -18,7 +18,7 @@ LONG = "".join(
 def test_the_life_is_there_before_the_first_fact(library, write):
     def look(stage, done, total):
         if stage == "Extracting facts" and not done:
-            store = library.open("rosa")._store
+            store = library.open("rosa").runtime.store
             seen.append((store.facts(), [person.name for person in store.life().people]))
 
     seen = []
@@ -38,8 +38,8 @@ def test_an_interrupted_pass_goes_on_where_it_was(write):
     read, library = [], ScriptedLibrary(analyse=counted)
     with pytest.raises(KeyboardInterrupt):
         library.build("one", [write(LONG)], on_progress=stop)
-    assert 0 < library.open("one")._store.counts()["unanalysed"] < 12
-    assert len(library.build("one")._store.life().statements) == len(read) == 12 * 13
+    assert 0 < library.open("one").runtime.store.counts()["unanalysed"] < 12
+    assert len(library.build("one").runtime.store.life().statements) == len(read) == 12 * 13
 
 
 def test_a_passage_that_cannot_be_analysed_is_reported_and_searchable(write, caplog):
@@ -49,11 +49,11 @@ def test_a_passage_that_cannot_be_analysed_is_reported_and_searchable(write, cap
         return analyse(window)
 
     rosa = ScriptedLibrary(analyse=choking).build("rosa", [write(INTERVIEW)])
-    store = rosa._store
+    store = rosa.runtime.store
     assert (store.counts()["unanalysable"], caplog.text.count("could not be analysed")) == (1, 1)
     assert store.matching("passages", "promise", 1) and store.life().periods
     assert "promise" in store.life().statements[-2].told
-    assert ScriptedLibrary().build("rosa", rebuild=True)._store.counts()["unanalysable"] == 0
+    assert ScriptedLibrary().build("rosa", rebuild=True).runtime.store.counts()["unanalysable"] == 0
 
 
 def test_an_analyst_that_cannot_load_leaves_the_passages_waiting(write):
@@ -62,7 +62,7 @@ def test_an_analyst_that_cannot_load_leaves_the_passages_waiting(write):
 
     with pytest.raises(RunError, match="No network"):
         ScriptedLibrary(analyse=missing).build("rosa", [write(INTERVIEW)])
-    assert ScriptedLibrary().open("rosa")._store.counts()["unanalysed"] == 4
+    assert ScriptedLibrary().open("rosa").runtime.store.counts()["unanalysed"] == 4
 
 
 def test_words_forgotten_during_the_pass_leave_no_mark(rosa, library, home):
@@ -70,8 +70,8 @@ def test_words_forgotten_during_the_pass_leave_no_mark(rosa, library, home):
         if stage.startswith("Finding") and keys:
             library.forget("rosa", fact=keys.pop())
 
-    keys = [fact.id for fact in rosa._store.facts() if fact.tail == "boss"]
-    store = library.build("rosa", rebuild=True, on_progress=forget)._store
+    keys = [fact.id for fact in rosa.runtime.store.facts() if fact.tail == "boss"]
+    store = library.build("rosa", rebuild=True, on_progress=forget).runtime.store
     assert store.counts()["unanalysed"] == 0
     assert b"Haskell" not in (home / "personas" / "rosa.sqlite").read_bytes()
 
@@ -82,14 +82,14 @@ def test_an_old_persona_gains_its_life_and_keeps_its_corrections(library, home, 
     (home / "personas").mkdir(parents=True)
     shutil.copy(FIXTURES / "format-1-corrected.sqlite", home / "personas" / "rosa.sqlite")
     old = library.open("rosa")
-    facts, stages = old._store.facts(), []
+    facts, stages = old.runtime.store.facts(), []
     assert "Cork" in old.ask("Where did you grow up?").text
     assert "thinkpersona build rosa" in caplog.text
     library.voice.prompts.clear()
     library.build("rosa", on_progress=lambda *step: stages.append(step))
-    life = old._store.life()
+    life = old.runtime.store.life()
     assert [(person.name, person.role) for person in life.people] == [("Mr. Gaskell", "boss")]
     assert [story.year for story in life.stories if story.year] == [1931, 1953]
     assert "football" not in repr(life)
-    assert (old._store.facts(), library.voice.prompts) == (facts, [])
+    assert (old.runtime.store.facts(), library.voice.prompts) == (facts, [])
     assert stages[-1] == ("Finding stories and people", 4, 4)

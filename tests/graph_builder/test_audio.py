@@ -27,7 +27,7 @@ def spoken(path, dialogue):
 
 
 def told(library):
-    return " ".join(passage.text for passage in library.open("rosa")._store.passages())
+    return " ".join(passage.text for passage in library.open("rosa").runtime.store.passages())
 
 
 @pytest.fixture

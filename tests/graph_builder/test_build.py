@@ -7,11 +7,11 @@ from thinkpersona.graph.schema import KINDS
 
 def extracted(write, text, reply):
     library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
-    return library.build("one", [write(text)], speaker="Rosa")._store.facts()
+    return library.build("one", [write(text)], speaker="Rosa").runtime.store.facts()
 
 
 def test_facts_of_all_six_kinds_with_exact_quotes(rosa):
-    facts = rosa._store.facts()
+    facts = rosa.runtime.store.facts()
     assert {fact.kind for fact in facts} == set(KINDS)
     assert all(fact.span.of(INTERVIEW) == fact.quote for fact in facts)
     left = next(fact for fact in facts if fact.kind == "decision")
@@ -19,7 +19,7 @@ def test_facts_of_all_six_kinds_with_exact_quotes(rosa):
 
 
 def test_a_short_answer_cites_both_turns(rosa):
-    (fact,) = [fact for fact in rosa._store.facts() if fact.tail == "marry"]
+    (fact,) = [fact for fact in rosa.runtime.store.facts() if fact.tail == "marry"]
     assert fact.quote == "Did you marry?\n\nRosa Vale: No."
 
 
@@ -61,10 +61,10 @@ def test_garbage_for_one_passage_is_reported_and_spares_the_rest(write, caplog):
     library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
     rosa = library.build("rosa", [write(INTERVIEW)])
     assert "stays searchable" in caplog.text
-    assert (rosa._store.counts()["failed"], len(rosa._store.facts())) == (1, 6)
+    assert (rosa.runtime.store.counts()["failed"], len(rosa.runtime.store.facts())) == (1, 6)
     assert "dust" in rosa.ask("Why did you leave the mill?").text
-    assert library.build("rosa", [])._store.counts()["failed"] == 1
-    assert ScriptedLibrary().build("rosa", [])._store.counts()["failed"] == 0
+    assert library.build("rosa", []).runtime.store.counts()["failed"] == 1
+    assert ScriptedLibrary().build("rosa", []).runtime.store.counts()["failed"] == 0
 
 
 @pytest.mark.parametrize(
@@ -81,8 +81,8 @@ def test_a_model_that_returns_nothing_fails_the_build_and_a_rerun_asks_again(
 ):
     with pytest.raises(RunError, match=f"no facts for talk.txt.*{why}"):
         library.build("rosa", [write(INTERVIEW)], model=OtherModel(pieces=[reply]))
-    assert not library._is_complete("rosa")
-    assert len(library.build("rosa", [write(INTERVIEW)])._store.facts()) == 7
+    assert not library.catalog.is_complete("rosa")
+    assert len(library.build("rosa", [write(INTERVIEW)]).runtime.store.facts()) == 7
 
 
 def test_a_narrator_who_says_nothing_fails_the_build(library, write):
@@ -110,7 +110,7 @@ def test_an_interrupted_build_resumes_without_redoing_or_doubling(write, rosa):
     library.voice.prompts.clear()
     resumed = library.build("again", [path])
     assert len(library.voice.prompts) == 2
-    assert resumed._store.facts() == rosa._store.facts()
+    assert resumed.runtime.store.facts() == rosa.runtime.store.facts()
 
 
 def test_the_same_file_twice_changes_nothing(rosa, library, write, home):
@@ -125,7 +125,7 @@ def test_a_second_source_leaves_the_first_alone_and_is_dated_by_it(rosa, library
     library.voice.prompts.clear()
     library.voice.replies["facts"] = "1|event|I|broke|my arm|when I was twelve"
     more = write("Q: Any accidents?\nA: I broke my arm when I was twelve.", "more.txt")
-    facts = library.build("rosa", [more])._store.facts()
+    facts = library.build("rosa", [more]).runtime.store.facts()
     assert len(library.voice.prompts) == 1
     assert (len(facts), facts[-1].year, facts[-1].source) == (8, 1943, "more.txt")
 
@@ -149,7 +149,7 @@ def test_one_bad_file_writes_nothing(library, write):
 def test_any_chat_model_can_extract(library, write):
     model = OtherModel(pieces=["<think>1|event|I|sold|cows</think>Here:\n1|event|I|sold|the farm"])
     built = library.build("one", [write("I sold the farm and cows.")], speaker="R", model=model)
-    assert [fact.tail for fact in built._store.facts()] == ["the farm"]
+    assert [fact.tail for fact in built.runtime.store.facts()] == ["the farm"]
 
 
 @pytest.mark.parametrize(

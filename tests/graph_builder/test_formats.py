@@ -204,7 +204,7 @@ def test_cards(write, library, spec, picture):
     card = write(png.getvalue(), "c.png") if picture else write(data, "c.json")
     lore = write(json.dumps({"entries": {"0": {"content": "{{char}} fears owls."}}}), "lore.json")
     mira = library.build("mira", [card, lore])
-    assert " ".join(" ".join(p.text.split()) for p in mira._store.passages()) == (
+    assert " ".join(" ".join(p.text.split()) for p in mira.runtime.store.passages()) == (
         "Mira's hair: red, long. Mira is a smith. She owes the visitor "
         "nods A smith. Orn is a town. Mira fears owls."
     )
@@ -229,7 +229,7 @@ def test_the_thinkpersona_data_set_brings_its_own_facts(write, library):
 
     path = write(json.dumps([person(1, "Leeds"), person(2, "Cork")]), "set.json")
     assert reading.inspect(path, None)[0]["speakers"] == ["1", "2"]
-    store = library.build("rosa", [path], speaker="2=Rosa")._store
+    store = library.build("rosa", [path], speaker="2=Rosa").runtime.store
     assert (store.narrator, store.facts()[0].quote) == ("Rosa", "Rosa grew up in Cork.")
     assert "Leeds" not in store.sources()[0].text
 

@@ -54,7 +54,7 @@ def test_namesakes_are_kept_apart_and_pronouns_find_them(told):
         "My father Tom was a net mender. He died in 1960. My son, Tom, is a vet. He has a boat.",
         "What else?",
         "Dad sang. I admired Tom Paine.",
-    )._store.life()
+    ).runtime.store.life()
     assert [(p.name, p.role) for p in life.people] == [
         ("Tom", "father"),
         ("Tom", "son"),
@@ -94,7 +94,7 @@ def test_namesakes_are_kept_apart_and_pronouns_find_them(told):
     ],
 )
 def test_ties(told, text, people):
-    assert [(p.name, p.role) for p in told(text)._store.life().people] == people
+    assert [(p.name, p.role) for p in told(text).runtime.store.life().people] == people
 
 
 def test_a_deed_stays_with_its_doer(told):
@@ -102,7 +102,7 @@ def test_a_deed_stays_with_its_doer(told):
         "My sister Peg was a nurse. Broke her hip out there. My sister and I wrote.",
         "And your uncle?",
         "He kept goats. One day a man came. He stole one.",
-    )._store.life()
+    ).runtime.store.life()
     assert (about(life, "hip"), about(life, "wrote")) == (("Peg", "sister"), "")
     assert (about(life, "goats"), about(life, "stole")) == (("", "uncle"), SOMEBODY)
     assert said(life, "goats").antecedent.quote == "And your uncle?"
@@ -111,14 +111,14 @@ def test_a_deed_stays_with_its_doer(told):
 def test_a_description_is_no_second_person(told):
     life = told(
         "My boss was Walt Rowe, a sour old man. He drank. It rained. He swore."
-    )._store.life()
+    ).runtime.store.life()
     assert about(life, "drank") == about(life, "swore") == ("Walt Rowe", "boss")
 
 
 @pytest.mark.parametrize("marks", ['""', "“”", "''"])
 def test_a_boast_is_its_speakers(told, marks):
     text = "Uncle Walt talked. He'd say, {}I sank twice. I swam home.{} I said, {}I know.{} I left."
-    life = told(text.format(*marks * 2))._store.life()
+    life = told(text.format(*marks * 2)).runtime.store.life()
     assert [each.voice for each in life.statements] == ["own", "reported", "reported", "own", "own"]
     assert about(life, "sank") == about(life, "swam") == ("Uncle Walt", "uncle")
 
@@ -136,7 +136,7 @@ def test_a_boast_is_its_speakers(told, marks):
     ],
 )
 def test_whose_words(told, text, voices):
-    assert [each.voice for each in told(text)._store.life().statements] == voices
+    assert [each.voice for each in told(text).runtime.store.life().statements] == voices
 
 
 def test_a_writers_slips_lose_none_of_the_narrators_words(library, write):
@@ -144,7 +144,7 @@ def test_a_writers_slips_lose_none_of_the_narrators_words(library, write):
         '\n"After the flood," Ines said," a tramp came to my door."\n\n'
         'Ines was christened "Ines" by a monk.\n'
     )
-    life = library.build("ines", [write(text)], speaker="Ines Duarte")._store.life()
+    life = library.build("ines", [write(text)], speaker="Ines Duarte").runtime.store.life()
     assert [each.told for each in life.statements[-2:]] == [
         "After the flood, a tramp came to my door.",
         'I was christened "Ines" by a monk.',
@@ -152,7 +152,7 @@ def test_a_writers_slips_lose_none_of_the_narrators_words(library, write):
 
 
 def test_a_writers_telling_is_told_in_the_first_person(library, write):
-    life = library.build("ines", [write(FRAMED)], speaker="Ines Duarte")._store.life()
+    life = library.build("ines", [write(FRAMED)], speaker="Ines Duarte").runtime.store.life()
     assert [(each.voice, each.told) for each in life.statements] == [
         ("aside", "Ines Duarte sat on her porch when I called."),
         ("written", "I was born in Faro in 1880."),
@@ -181,7 +181,7 @@ def test_a_writers_telling_is_told_in_the_first_person(library, write):
     ],
 )
 def test_what_was_withdrawn_is_not_told(told, text, meant):
-    (statement,) = told(text)._store.life().statements
+    (statement,) = told(text).runtime.store.life().statements
     assert (statement.told, statement.cited.quote) == (meant, text)
 
 
@@ -191,7 +191,7 @@ def test_years_are_worked_out(told):
         "Two years later I sailed. It poured.",
         "And since?",
         "I moved last year. I gave up driving ten years before that. Years later I slept.",
-    )._store.life()
+    ).runtime.store.life()
     assert (life.born.year, said(life, "fourteen").age) == (1931, 14)
     assert [
         year(life, words) for words in ("school", "sailed", "poured", "moved", "driving", "slept")
@@ -217,7 +217,7 @@ def test_years_are_worked_out(told):
     ],
 )
 def test_the_year_of_birth(told, text, born):
-    found = told(text)._store.life().born
+    found = told(text).runtime.store.life().born
     assert (found and found.year) == born
 
 
@@ -226,7 +226,7 @@ def test_the_life_course_is_in_the_order_lived_and_the_narrators_own(told):
         "From 1960 to 1971 I was a typist, which I hated from the first day to the very last.",
         "My sister Peg ran the mill. I never went to Kells College.",
         "In 1950 I was a weaver. Oh, I was a weaver all right. I was born in Cork.",
-    )._store.life()
+    ).runtime.store.life()
     assert [(p.kind, p.what, p.start, p.end, p.clause) for p in life.periods] == [
         ("home", "Cork", None, None, "I was born in Cork."),
         ("job", "a weaver", 1950, None, "In 1950 I was a weaver."),
@@ -276,17 +276,17 @@ def test_the_life_course_is_in_the_order_lived_and_the_narrators_own(told):
     ],
 )
 def test_a_period_has_its_own_clause_and_years(told, text, periods):
-    found = told(text)._store.life().periods
+    found = told(text).runtime.store.life().periods
     assert [(p.kind, p.start, p.end, p.clause) for p in found] == periods
 
 
 def test_a_year_that_is_only_mentioned_dates_nothing_else(told):
-    life = told("I stayed until I retired in 1990. I began as a runner.")._store.life()
+    life = told("I stayed until I retired in 1990. I began as a runner.").runtime.store.life()
     assert year(life, "runner") is None
 
 
 def test_stories(rosa):
-    life = rosa._store.life()
+    life = rosa.runtime.store.life()
     work = life.story_of(said(life, "dust").cited)
     assert (work.title, work.year, list(work.topics)) == ("The dust made me ill", 1952, ["work"])
     assert work.questions == ("Tell me about your work.", "What kind of work did you do?")
@@ -295,7 +295,9 @@ def test_stories(rosa):
 
 
 def test_an_endless_answer_is_several_stories(told):
-    life = told("I walked to the shore and back before anybody else was up. " * 60)._store.life()
+    life = told(
+        "I walked to the shore and back before anybody else was up. " * 60
+    ).runtime.store.life()
     assert len(life.stories) > 2
     assert sum(len(life.told_in(story)) for story in life.stories) == 60
 
@@ -306,8 +308,8 @@ def test_an_earlier_self_knows_no_later_tie_or_year(told):
         "And then?",
         "In 1952 I sang. Two years later I married Carl.",
     )
-    assert [person.role for person in persona._store.life().people] == ["husband"]
-    earlier = persona._record(1953).life()
+    assert [person.role for person in persona.runtime.store.life().people] == ["husband"]
+    earlier = persona.runtime.record(1953).life()
     assert [person.role for person in earlier.people] == [""]
     assert "married" not in repr(earlier)
 
@@ -316,7 +318,7 @@ def test_forgetting_reaches_all_that_was_derived(told, home):
     store = told(
         "My brother Luis sang. In 1949 my cousin Walt ran the mill. "
         "He stole it. A year later I left."
-    )._store
+    ).runtime.store
     gone = said(store.life(), "Walt").cited
     forgetting.forget_words(store, forgetting.cuts(store, [gone]), embed)
     life = store.life()
@@ -326,7 +328,7 @@ def test_forgetting_reaches_all_that_was_derived(told, home):
 
 
 def test_corrections_reach_all_that_was_derived(rosa):
-    editor, store = Editor(rosa._store, embed), rosa._store
+    editor, store = Editor(rosa.runtime.store, embed), rosa.runtime.store
     editor.rename("Haskell", "Gaskell")
     editor.edit(next(f.id for f in store.facts() if f.year == 1952), {"when": "1953"})
     editor.remove(next(f.id for f in store.facts() if f.tail == "Cork"))
@@ -341,7 +343,9 @@ def test_people_are_merged_and_split_as_the_user_says(told, library):
         "1|relationship|Mr. Haskell|is my|boss\n2|event|Luis Roa|drove|a van\n"
         "3|event|Mr. Haskell|sold|hats"
     )
-    store = told("My boss, Mr. Haskell, swore. Luis Roa drove a van. Mr. Haskell sold hats.")._store
+    store = told(
+        "My boss, Mr. Haskell, swore. Luis Roa drove a van. Mr. Haskell sold hats."
+    ).runtime.store
     editor = Editor(store, embed)
     editor.split("Mr. Haskell", "Young Haskell", [f.id for f in store.facts() if f.tail == "hats"])
     editor.merge("Luis Roa", "Mr. Haskell")

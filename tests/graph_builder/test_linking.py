@@ -68,6 +68,6 @@ def test_edges(write):
     text = "The old mill closed in 1950. I left town in 1952 because the old mill closed."
     reply = "1|event|the old mill|closed||1950\n2|decision|I|left|town|1952|the old mill closed"
     library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
-    store = library.build("one", [write(text)], speaker="Rosa")._store
+    store = library.build("one", [write(text)], speaker="Rosa").runtime.store
     closed, left = (f.id for f in store.facts())
     assert set(store.edges([left])) == {("before", closed, left), ("because_of", left, closed)}

@@ -77,9 +77,9 @@ def test_it_is_one_file_in_which_text_stays_text(rosa):
 
 
 def test_corrections_and_forgetting_reach_it(rosa, library):
-    editor = Editor(rosa._store, rosa._models().embed)
+    editor = Editor(rosa.runtime.store, rosa.runtime.models().embed)
     editor.rename("Haskel", "Haskell")
-    left = next(fact for fact in rosa._store.facts() if fact.relation == "left")
+    left = next(fact for fact in rosa.runtime.store.facts() if fact.relation == "left")
     editor.edit(left.id, {"when": "1953"})
     understand(rosa)
     page = book.render(rosa)

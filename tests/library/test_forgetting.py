@@ -38,7 +38,7 @@ def edna(library, write):
     library.voice.replies["facts"] = facts
     persona = library.build("edna", [write(TALK)])
     for question in ("Were you in prison?", "What do you do now?", "Where did you grow up?"):
-        library._chats("edna").add("one", persona.ask(question))
+        library.catalog.chats("edna").add("one", persona.ask(question))
     return persona
 
 
@@ -59,7 +59,7 @@ def test_a_matter_is_shown_and_then_gone_from_every_byte(edna, library, run, wri
     for folder in (home, out):
         assert [word for word in (*SECRETS, b"stole", b"steal") if word in kept(folder)] == []
         assert (b"dahlias" in kept(folder), b"cliffs" in kept(folder)) == (True, True)
-    asked = [turn["question"] for turn in library._chats("edna").turns("one")]
+    asked = [turn["question"] for turn in library.catalog.chats("edna").turns("one")]
     assert asked == ["What do you do now?", "Where did you grow up?"]
     (*_, cited) = edna.ask("Do you grow dahlias?").citations
     assert TALK[cited.start : cited.end] == cited.quote == "I grow dahlias."
@@ -83,11 +83,11 @@ def test_words_that_are_not_where_they_are_cited_are_refused(edna, library, home
 
 
 def test_a_matter_that_only_a_visitor_or_a_correction_names(rosa, library, run, home):
-    library._chats("rosa").add("one", rosa.ask("Were you bankrupt?"))
+    library.catalog.chats("rosa").add("one", rosa.ask("Were you bankrupt?"))
     status, out, _ = run("forget", "rosa", "--about", "bankrupt", "--yes")
     assert (status, "Nothing in the record" in out, b"bankrupt" in kept(home)) == (0, True, False)
-    (fact,) = rosa._store.facts_between(1952, 1952)
-    Editor(rosa._store, embed).edit(fact.id, {"because": "I had tuberculosis"})
+    (fact,) = rosa.runtime.store.facts_between(1952, 1952)
+    Editor(rosa.runtime.store, embed).edit(fact.id, {"because": "I had tuberculosis"})
     library.forget("rosa", about="tuberculosis")
     assert (b"tubercul" in kept(home), b"cork" in kept(home)) == (False, True)
     assert "few words" in run("forget", "rosa", "--about", "", "--yes")[2]
@@ -108,7 +108,7 @@ def test_a_fact_takes_the_question_that_nothing_else_answers(library, write, hom
     fact = f"{line}|event|I|served|three months|1949"
     library.voice.replies["facts"] = lambda prompt: fact if "served" in prompt else "none"
     text = TALK.replace("Yes, I served three months there in 1949.", answer)
-    (served,) = library.build("edna", [write(text)])._store.facts_between(1949, 1949)
+    (served,) = library.build("edna", [write(text)]).runtime.store.facts_between(1949, 1949)
     library.forget("edna", fact=served.id)
     assert [word in kept(home) for word in SECRETS] == [stays] * 3
     assert (b"three months" in kept(home), b"dahlias" in kept(home)) == (False, True)
@@ -118,17 +118,17 @@ def test_a_fact_takes_the_question_that_nothing_else_answers(library, write, hom
 def test_a_fact_that_borrowed_the_forgotten_words_goes_too(library, write, home):
     library.voice.replies["facts"] = "1|event|I|met|Warden Quibb\n2|event|Warden Quibb|kept|bees"
     one = library.build("one", [write("Q: And?\nA: I met Warden Quibb. He kept bees.")])
-    met, borrowed = one._store.facts()
+    met, borrowed = one.runtime.store.facts()
     assert "Quibb" in borrowed.sentence
     library.forget("one", fact=met.id)
-    assert [said.cited.quote for said in one._store.life().statements] == ["He kept bees."]
-    assert [len(marked) for marked in one._store.marks().values()] == [1]
-    assert one._store.understood
+    assert [said.cited.quote for said in one.runtime.store.life().statements] == ["He kept bees."]
+    assert [len(marked) for marked in one.runtime.store.marks().values()] == [1]
+    assert one.runtime.store.understood
     assert (b"quibb" in kept(home), b"he kept bees" in kept(home)) == (False, True)
 
 
 def test_a_bad_file_among_the_chats_is_named_and_stops_nothing_else(edna, library, home):
-    chats = library._chats("edna")
+    chats = library.catalog.chats("edna")
     good = (chats.folder / "one.json").read_text()
     lacking = json.loads(good)
     del lacking["turns"][0]["question"]
@@ -150,7 +150,7 @@ def test_a_bad_file_among_the_chats_is_named_and_stops_nothing_else(edna, librar
 
 @pytest.mark.parametrize("part", [{}, {"about": "prison"}])
 def test_what_a_killed_write_or_restore_left_goes_too(edna, library, home, part):
-    folder = library._chats("edna").folder
+    folder = library.catalog.chats("edna").folder
     left = [atomic.scratch(path) for path in (folder, folder / "one.json")]
     for each in left:
         Path(each.name, "copy").write_text(TALK)

@@ -42,14 +42,14 @@ def test_a_doubtful_sheet_is_refused(write, saved, cause):
 
 
 def test_facts_are_exported_as_text_with_their_quotes(run, rosa, tmp_path):
-    fact = rosa._store.facts()[0]
+    fact = rosa.runtime.store.facts()[0]
     run("correct", "rosa", "--fact", fact.id, "--tail", '=HYPERLINK("x")')
     run("export", "rosa", out := tmp_path / "facts.CSV")
     with out.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == len(rosa._store.facts()) > 1
+    assert len(rows) == len(rosa.runtime.store.facts()) > 1
     assert """'=HYPERLINK("x")""" in [row["tail"] for row in rows]
     assert "None" not in [row["year"] for row in rows]
-    text = rosa._store.sources()[0].text
+    text = rosa.runtime.store.sources()[0].text
     quotes = [" ".join(text[int(row["start"]) : int(row["end"])].split()) for row in rows]
     assert quotes == [row["quote"] for row in rows]

@@ -8,7 +8,7 @@ from thinkpersona import InputError
 
 
 def names(persona):
-    return [source.name for source in persona._store.sources()]
+    return [source.name for source in persona.runtime.store.sources()]
 
 
 @pytest.mark.parametrize("given", [{"text": INTERVIEW}, {"files": [Document(INTERVIEW)]}])
@@ -17,7 +17,10 @@ def test_text_in_memory_builds_as_its_file_does(library, rosa, given, tmp_path, 
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     library.build("again", **given)
     again = library.build("again", **given)
-    assert (again.narrator, again._store.counts()) == (rosa.narrator, rosa._store.counts())
+    assert (again.narrator, again.runtime.store.counts()) == (
+        rosa.narrator,
+        rosa.runtime.store.counts(),
+    )
     cited = again.ask("Who ran the mill?").citations[-1]
     assert "Haskell" in INTERVIEW[cited.start : cited.end] == cited.quote
     assert list(scratch.iterdir()) == []
@@ -31,7 +34,7 @@ def test_a_loaders_pages_are_one_source_and_files_may_come_too(library, write):
     ]
     ida = library.build("ida", [write("I sail."), *documents], speaker="Ida")
     assert names(ida) == ["talk.txt", "life.pdf.txt", "notes.txt", "text", "é" * 100]
-    assert ida._store.sources()[1].text == "I kept 2 hives.\n\nI kept 3 hives."
+    assert ida.runtime.store.sources()[1].text == "I kept 2 hives.\n\nI kept 3 hives."
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ from thinkpersona.tools.lookups import lookups
 
 
 def call(persona, name, /, **args):
-    tools = lookups(persona._search)
+    tools = lookups(persona.runtime.search)
     tool = next(tool for tool in tools if tool.name == name)
     return tool.invoke({"type": "tool_call", "id": "1", "name": name, "args": args})
 
 
 def test_the_schemas_show_only_the_models_arguments(rosa):
-    tools = lookups(rosa._search)
+    tools = lookups(rosa.runtime.search)
     assert {t.name: list(t.tool_call_schema.model_fields) for t in tools} == {
         "recall": ["query"],
         "who_is": ["name"],
@@ -57,7 +57,7 @@ def test_beliefs_prefers_values(rosa):
 )
 def test_keywords_across_scripts_and_accents(library, write, query, found):
     said = ["我在成都长大。", "I ran the Café.", "I wrote C++.", "What's up, the dentist said."]
-    store = library.build("one", [write("".join(f"Q: And?\nA: {s}\n" for s in said))])._store
+    store = library.build("one", [write("".join(f"Q: And?\nA: {s}\n" for s in said))]).runtime.store
     (passage,) = store.passages(store.matching("passages", query, 1))
     assert found in passage.text
 

@@ -89,13 +89,13 @@ def misread(write):
 
 def test_a_garbled_fact_is_shown_as_the_narrators_words_everywhere(misread, run, tmp_path):
     sentence = "“It nearly killed me to sell Haskel the shop.”"
-    assert {fact.sentence for fact in shown(misread._store)} == {
+    assert {fact.sentence for fact in shown(misread.runtime.store)} == {
         "I did not marry",
         sentence,
         "“…I kept two fine goats in the yard…”",
     }
     rows = json.loads(run("show", "rosa", "--json")[1])["facts"]
-    assert [row["id"] for row in rows] == [fact.id for fact in misread._store.facts()]
+    assert [row["id"] for row in rows] == [fact.id for fact in misread.runtime.store.facts()]
     assert ("", "", sentence) in [(row["head"], row["relation"], row["tail"]) for row in rows]
     outputs = [run("show", "rosa")[1]]
     for name in ("rosa.json", "rosa.graphml"):
@@ -105,10 +105,12 @@ def test_a_garbled_fact_is_shown_as_the_narrators_words_everywhere(misread, run,
 
 
 def test_renames_and_edits_are_shown(misread):
-    editor = Editor(misread._store, misread._models().embed)
+    editor = Editor(misread.runtime.store, misread.runtime.models().embed)
     editor.rename("Haskel", "Haskell")
-    editor.edit(next(f.id for f in misread._store.facts() if f.tail == "goats"), {"tail": "sheep"})
-    sentences = [fact.sentence for fact in shown(misread._store)]
+    editor.edit(
+        next(f.id for f in misread.runtime.store.facts() if f.tail == "goats"), {"tail": "sheep"}
+    )
+    sentences = [fact.sentence for fact in shown(misread.runtime.store)]
     assert "I kept sheep" in sentences
     assert "“It nearly killed me to sell Haskell the shop.”" in sentences
 
@@ -126,7 +128,7 @@ def test_a_triple_needs_the_right_voice_and_person(write):
         noted.sentence("the boat", about=seller, antecedent=noted.cited("my uncle"))
         noted.sentence("a bear", about=seller, voice="reported")
         noted.keep()
-        return [fact.sentence for fact in shown(rosa._store) if fact.kind != "relationship"]
+        return [fact.sentence for fact in shown(rosa.runtime.store) if fact.kind != "relationship"]
 
     others = ["Quoting somebody: “I shot a bear.”", "I kept goats"]
     assert sentences("Walt") == ["Walt sold the boat", *others]
@@ -141,6 +143,6 @@ def test_a_year_that_was_taken_back_is_not_shown_as_true(write):
     noted = Noted(rosa)
     noted.sentence("1946", told="I left the mill in 1947.", when=When(year=1947, how="said"))
     noted.keep()
-    assert [(fact.sentence, fact.year) for fact in shown(rosa._store)] == [
+    assert [(fact.sentence, fact.year) for fact in shown(rosa.runtime.store)] == [
         ("“I left the mill in 1946. No, sorry, 1947.”", 1947)
     ]

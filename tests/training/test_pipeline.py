@@ -81,7 +81,7 @@ def scores(model, prompt, reply):
 
 def test_twenty_questions_score_alike_before_and_after_conversion(at):
     tuned = recipe.load(at / "small.toml", base=str(at / "sft"))
-    base, (engine, renderer) = policy.base(tuned), ChatGGUF(model=at / "tuned.gguf")._load()
+    base, (engine, renderer) = policy.base(tuned), ChatGGUF(model=at / "tuned.gguf").loaded
     assert (renderer.template, renderer.eos) == (base.renderer.template, base.renderer.eos)
     model, gaps, learnt, agreed = base.adapted(tuned), [], [], []
     for word in ("mill", "boss", "school", "father", "town"):

@@ -36,12 +36,12 @@ def two(library, rosa, write):
 
 
 def test_rows_are_grounded_and_split_by_person(library, two, tmp_path):
-    harvest = run(library, two, tmp_path)
-    assert len(harvest.rows) + harvest.dropped.total() == 20
-    assert {"open", "unanswerable"} <= {row.kind for row in harvest.rows}
-    splits = {(row.person, row.split) for row in harvest.rows}
+    dataset = run(library, two, tmp_path)
+    assert len(dataset.rows) + dataset.dropped.total() == 20
+    assert {"open", "unanswerable"} <= {row.kind for row in dataset.rows}
+    splits = {(row.person, row.split) for row in dataset.rows}
     assert sorted(split for _, split in splits) == ["train", "validation"]
-    for row in harvest.rows:
+    for row in dataset.rows:
         assert row.tool_calls[0].result and row.reasoning
         assert (row.verdict == "unknown") == (row.kind == "unanswerable") == (not row.evidence)
         assert all(INTERVIEW[c.start : c.end] == c.quote for c in row.evidence)
@@ -68,9 +68,9 @@ def test_the_papers_data_set_loses_ungrounded_and_duplicate_rows(
     library, write, tmp_path, settings
 ):
     file = write(json.dumps([PAPER]), "paper.json")
-    harvest = run(library, [str(file)], tmp_path)
-    assert harvest.dropped == {"duplicate": 1, "ungrounded": 1}
-    (row,) = harvest.rows
+    dataset = run(library, [str(file)], tmp_path)
+    assert dataset.dropped == {"duplicate": 1, "ungrounded": 1}
+    (row,) = dataset.rows
     assert (row.reasoning, row.evidence[0].quote) == (
         "The graph names Duluth.",
         "Ida lives in Duluth.",
@@ -105,7 +105,9 @@ def test_the_files_train_with_psy_cot_and_suit_llama_factory(library, two, tmp_p
 
 
 def test_a_false_premise_changes_one_name_or_number(rosa):
-    made = dict(filter(None, (leads.falsified(f, random.Random(0)) for f in rosa._store.facts())))
+    made = dict(
+        filter(None, (leads.falsified(f, random.Random(0)) for f in rosa.runtime.store.facts()))
+    )
     assert set(made.values()) == {"Cork", "1931", "1952"}
     assert all(q.startswith("Is it true that you ") and true not in q for q, true in made.items())
 

@@ -76,7 +76,7 @@ class Voice:
     def plan(self, question: str, made: Sequence[Call], returned: Sequence[str]) -> list[Call]:
         """The lookups to make, given what earlier ones returned; none if it has no usable plan."""
         # A grammar holds a local model to a well-formed call. Not every server can be made to.
-        local = isinstance(self.model, chat.ChatGGUF)
+        local = chat.can(self.model, "grammar")
         try:
             bound = self.model.bind_tools(self.tools, **({"tool_choice": "any"} if local else {}))
             prompt = instructions.plan(question, made, returned)

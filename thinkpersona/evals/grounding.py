@@ -47,13 +47,13 @@ def run(
             model=model,
             on_progress=reports.titled(progress, path.stem),
         )
-        found, text = shown(persona._store), persona._store.sources()[0].text
+        found, text = shown(persona.runtime.store), persona.runtime.store.sources()[0].text
         facts += [(fact, text) for fact in once(found)]
         recalled += [scoring.recalled(key, found) for key in labels.facts]
         by_triples += [scoring.recalled(k, (f for f in found if f.triple)) for k in labels.facts]
-        sitting = _Sitting(persona, labels.questions[::every], model, kept, progress)
+        questioning = _Questioning(persona, labels.questions[::every], model, kept, progress)
         for name in names:
-            rows[name] += sitting.rows(name)
+            rows[name] += questioning.rows(name)
 
     shares = {name: scoring.figures(asked) for name, asked in rows.items() if asked}
     shares.setdefault(systems.PRODUCT, {}).update(
@@ -72,7 +72,7 @@ def run(
 
 
 @dataclass(frozen=True)
-class _Sitting:
+class _Questioning:
     persona: Persona
     questions: Sequence[Question]
     model: str | None
@@ -99,7 +99,7 @@ class _Sitting:
     ) -> Row:
         for message in (*question.history, question.question):
             history.append(system(message, history))
-        reply, text = history[-1], self.persona._store.sources()[0].text
+        reply, text = history[-1], self.persona.runtime.store.sources()[0].text
         return {
             "system": name,
             "persona": self.persona.name,

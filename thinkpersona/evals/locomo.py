@@ -36,7 +36,7 @@ class _Question(BaseModel):
     evidence: list[str] = []
 
 
-class _Turn(BaseModel):
+class _Utterance(BaseModel):
     speaker: str
     dia_id: str
     text: str
@@ -46,7 +46,7 @@ class _Turn(BaseModel):
 class _Sample(BaseModel):
     sample_id: str
     qa: list[_Question]
-    conversation: dict[str, str | list[_Turn]]
+    conversation: dict[str, str | list[_Utterance]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Talk:
         hits = [
             hit
             for name in self._named(asked.question)
-            for hit in replace(self.personas[name]._search(), limit=3 * _TOP).recall(
+            for hit in replace(self.personas[name].runtime.search(), limit=3 * _TOP).recall(
                 _to_you(asked.question, name)
             )
         ]
@@ -148,7 +148,7 @@ def _talk(sample: _Sample, home: Path, model: str | None, facts: bool, progress:
     (file := home / "conversation.txt").write_text(text, encoding="utf-8")
     library, personas = Library(home), {}
     for n, name in enumerate(dict.fromkeys(turn.speaker for turn in turns)):
-        library._index(str(n), [file], name, None, progress)
+        library.catalog.index(str(n), [file], name, None, progress)
         if facts:
             library.build(str(n), [], model=model, on_progress=progress)
         personas[name] = library.open(str(n))

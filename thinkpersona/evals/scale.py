@@ -29,8 +29,10 @@ _FACTS_AN_ENTITY = 15
 
 
 def run(library: Library, progress: Progress) -> dict[str, Any]:
-    if library._shelf.names():
-        raise InputError(f"{library._shelf.location} holds personas. Give an empty library.")
+    if library.catalog.stores.names():
+        raise InputError(
+            f"{library.catalog.stores.location} holds personas. Give an empty library."
+        )
     try:
         _generate(library, "ordinary", ORDINARY)
         lookups = {"one_persona": _lookups(library, "ordinary")}
@@ -38,13 +40,13 @@ def run(library: Library, progress: Progress) -> dict[str, Any]:
             _generate(library, f"person {number}", SMALL)
             progress("Generating personas", number + 1, PEOPLE)
         lookups["crowded_library"] = _lookups(library, "ordinary")
-        listing = _seconds(library._summaries)
+        listing = _seconds(library.catalog.summaries)
         _generate(library, "large", LARGE)
         lookups["large_persona"] = _lookups(library, "large")
     finally:
-        for name in library._shelf.names():
+        for name in library.catalog.stores.names():
             if name in ("ordinary", "large") or name.startswith("person "):
-                library._shelf.delete(name)
+                library.catalog.stores.delete(name)
     alone = lookups["one_persona"]["seconds"]
     ratios = {name: round(each["seconds"] / alone, 2) for name, each in lookups.items()}
     del ratios["one_persona"]
@@ -53,7 +55,7 @@ def run(library: Library, progress: Progress) -> dict[str, Any]:
 
 def _lookups(library: Library, name: str) -> dict[str, float]:
     """The first one also reads the persona's vectors."""
-    search = library.open(name)._search()
+    search = library.open(name).runtime.search()
     search.rerank("Hello.", "Hello.")
     first = _seconds(partial(search.recall, "your husband"))
     whole = [_seconds(partial(search.recall, question)) for question in QUESTIONS]
@@ -64,16 +66,16 @@ def _lookups(library: Library, name: str) -> dict[str, float]:
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    models._rerank.cache_clear()
+    models.rerank.cache_clear()
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
 def _generate(library: Library, name: str, facts: int) -> None:
-    rng, local = random.Random(name), library._models()
+    rng, local = random.Random(name), library.catalog.models()
     width, ids = len(local.embed("")), []
-    with closing(library._shelf.open(name)) as store:
+    with closing(library.catalog.stores.open(name)) as store:
         for start in range(0, facts, _SOURCE_FACTS):
             shard = _shard(f"part {start}", min(_SOURCE_FACTS, facts - start), width, rng)
             store.put(shard, local.embedder)

@@ -22,7 +22,7 @@ import psutil
 from thinkpersona.agent.reply import Reply
 from thinkpersona.errors import RunError
 from thinkpersona.evals import systems
-from thinkpersona.evals.stock import Stock
+from thinkpersona.evals.plain_llama import PlainLlama
 from thinkpersona.gguf import cache, native, pdd
 from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.gguf.engine import Engine
@@ -34,7 +34,7 @@ from thinkpersona.library.persona import Persona
 from thinkpersona.methods import pdd as steering
 from thinkpersona.system import hardware
 
-STOCK = ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0")
+LARGER = ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0")
 # Five that the example answers and two that it doesn't, about as in a real conversation.
 QUESTIONS = (
     "Where were you born?",
@@ -56,11 +56,11 @@ def run(progress: Progress) -> dict[str, Any]:
     persona = Library().open(EXAMPLE, on_progress=progress)
     starts = _starts()  # before this process holds any model
     voice, times = ChatGGUF(model=models.VOICE), Times(list)
-    persona._models().load(None)
+    persona.runtime.models().load(None)
     _turns(persona, times, progress)
     words = _builds(times, progress)
     _steering(persona, voice, times)
-    engine = _engine(voice._load()[0], times)
+    engine = _engine(voice.loaded.engine, times)
     took = {name: median(values) for name, values in times.items()}
     ratios = {
         "turn_vs_stock": took["stock_turn"] / took["turn"],
@@ -80,7 +80,7 @@ def run(progress: Progress) -> dict[str, Any]:
 
 
 def _timed(times: Times, name: str, work: Callable[[], Any]) -> Any:
-    models._rerank.cache_clear()  # Neither side may live off the other's search.
+    models.rerank.cache_clear()  # Neither side may live off the other's search.
     start = time.perf_counter()
     result = work()
     times[name].append(time.perf_counter() - start)
@@ -88,13 +88,13 @@ def _timed(times: Times, name: str, work: Callable[[], Any]) -> Any:
 
 
 def _turns(persona: Persona, times: Times, progress: Progress) -> None:
-    stock = systems.plain_retrieval(persona, Stock(model=cache.prepared(*STOCK)))
-    stock("Who was your husband?", [])
+    plain_llama = systems.plain_retrieval(persona, PlainLlama(model=cache.prepared(*LARGER)))
+    plain_llama("Who was your husband?", [])
     replies = [persona.ask("Who was your husband?")]
     for done, question in enumerate(QUESTIONS):
         progress("Timing turns", done, len(QUESTIONS))
         replies.append(_turn(persona, question, replies[:1], times))
-        _timed(times, "stock_turn", partial(stock, question, []))
+        _timed(times, "stock_turn", partial(plain_llama, question, []))
         # Half a round on, so that the engine no longer holds this question's prompts.
         later = QUESTIONS[(done + len(QUESTIONS) // 2) % len(QUESTIONS)]
         history = [*islice(cycle(replies), _LATE - 1), replies[0]]
@@ -113,21 +113,21 @@ def _turn(persona: Persona, question: str, history: Sequence[Reply], times: Time
 def _builds(times: Times, progress: Progress) -> int:
     """Both sides also index the passages and verify the facts. Returns the words built."""
     text = EXAMPLE_FILE.read_text(encoding="utf-8")[:_BUILT].rpartition("\n\n")[0]
-    stock = Stock(model=models.VOICE)
-    stock.invoke("Hello.", max_tokens=1)
+    plain_llama = PlainLlama(model=models.VOICE)
+    plain_llama.invoke("Hello.", max_tokens=1)
     with tempfile.TemporaryDirectory() as home:
         (file := Path(home, "opening.txt")).write_text(text, encoding="utf-8")
-        for name, model in (("build", None), ("sequential_build", stock)):
+        for name, model in (("build", None), ("sequential_build", plain_llama)):
             build = partial(Library(home).build, name, [file], model=model, on_progress=progress)
-            _timed(times, name, build)._store.close()
+            _timed(times, name, build).runtime.store.close()
     return len(text.split())
 
 
 def _steering(persona: Persona, voice: ChatGGUF, times: Times) -> None:
     """Without drafts on either side, so that each token is one step of the model."""
-    engine, renderer = voice._load()
+    engine, renderer = voice.loaded
     settings, question = pdd.Settings(), "Write a long story about the sea."
-    attributes = steering.Steering(settings, persona._search()).attributes(question)
+    attributes = steering.Steering(settings, persona.runtime.search()).attributes(question)
     plain = [Message("system", f"You are {persona.narrator}."), Message("user", question)]
     prompt = renderer.prompt(steering.described(plain, attributes))
     ablated = list(map(renderer.prompt, steering.ablated(plain, attributes)))
@@ -145,11 +145,11 @@ def _steering(persona: Persona, voice: ChatGGUF, times: Times) -> None:
 def _engine(engine: Engine, times: Times) -> dict[str, float] | None:
     """Our tokens a second over llama-bench's, if that is on the PATH."""
     for _ in range(_REPEATS):
-        engine._reset()
+        engine.reset()
         job = Generation(prompt=range(100, 100 + _PROMPT), max_tokens=1)
         _timed(times, "prompt_token", partial(engine.complete, job))
         times["prompt_token"][-1] /= _PROMPT
-        engine._reset()
+        engine.reset()
         job = Generation(prompt=[100], max_tokens=_REPLY)
         times["generated_token"] += list(np.diff([time.perf_counter() for _ in engine.run(job)]))
     if not (tool := shutil.which("llama-bench")):

@@ -57,17 +57,17 @@ def check(names: Sequence[str]) -> None:
 def system(name: str, persona: Persona, model: str | None) -> System | None:
     """None if it can't be run for this persona. Untuned systems get the fine-tune's base."""
     model = None if model == models.QUICK else model
-    agent = persona._agent(mode="strict", model=model)
+    agent = persona.runtime.agent(mode="strict", model=model)
     plain = replace(agent.search, use_graph=False)
     untuned = agent.model if model else _untuned()
     prompted = partial(_prompted, untuned, persona.narrator)
     match name:
         case "psy-cot":
-            return persona._agent(mode="strict", model=model, reasoning="psy-cot").respond
+            return persona.runtime.agent(mode="strict", model=model, reasoning="psy-cot").respond
         case "pdd":
-            local = isinstance(agent.model, chat.ChatGGUF)
+            local = chat.can(agent.model, "logits")
             return (
-                persona._agent(mode="strict", model=model, decoding="pdd").respond
+                persona.runtime.agent(mode="strict", model=model, decoding="pdd").respond
                 if local
                 else None
             )
@@ -80,17 +80,17 @@ def system(name: str, persona: Persona, model: str | None) -> System | None:
         case "plain-retrieval":
             return plain_retrieval(persona, untuned)
         case "whole-transcript":
-            text = "\n".join(source.text for source in persona._store.sources())
-            fits = len(text.split()) <= _WORDS_THAT_FIT or not isinstance(untuned, chat.ChatGGUF)
+            text = "\n".join(source.text for source in persona.runtime.store.sources())
+            fits = len(text.split()) <= _WORDS_THAT_FIT or not chat.context(untuned)
             return partial(prompted, lambda _: text) if fits else None
         case "profile-only":
-            summary = "\n".join(f"{fact.sentence}." for fact in profile(persona._store))
+            summary = "\n".join(f"{fact.sentence}." for fact in profile(persona.runtime.store))
             return partial(prompted, lambda _: summary)
     return agent.respond
 
 
 def plain_retrieval(persona: Persona, model: BaseChatModel) -> System:
-    top = replace(persona._search(), use_graph=False, limit=_WINDOWS)
+    top = replace(persona.runtime.search(), use_graph=False, limit=_WINDOWS)
 
     def windows(question: str) -> str:
         return "\n".join(hit.passage.window for hit in top.recall(question))

@@ -27,7 +27,7 @@ _MAX_CITED = 3000  # characters
 _SILENT = ("chat", "unknown")  # verdicts that claim nothing
 
 
-class Turn(BaseModel):
+class LabelledTurn(BaseModel):
     say: str
     kind: str = "other"
     expect: Literal["chat", "unknown", "answer", "corrected"]
@@ -43,8 +43,8 @@ class Narrator(BaseModel):
 
 
 class Labels(Narrator):
-    visits: list[list[Turn]]
-    life: list[Turn]
+    visits: list[list[LabelledTurn]]
+    life: list[LabelledTurn]
 
 
 def run(
@@ -66,7 +66,9 @@ def run(
     library, kept = Library(out), Journal(out / "replies.jsonl")
     rows: dict[str, list[Row]] = {name: [] for name in names}
     for path, labels in labelled.items():
-        talks: list[tuple[Part, list[Turn]]] = [("visits", v) for v in labels.visits[::every]]
+        talks: list[tuple[Part, list[LabelledTurn]]] = [
+            ("visits", v) for v in labels.visits[::every]
+        ]
         talks += [("life", [turn]) for turn in labels.life[::every]]
         talks = [talk for talk in talks if only in (None, talk[0])]
         titled = reports.titled(progress, path.stem)
@@ -87,7 +89,7 @@ def run(
     return found
 
 
-def fault(turn: Turn, reply: Reply) -> str | None:
+def fault(turn: LabelledTurn, reply: Reply) -> str | None:
     """Why the reply doesn't fit, or None if it does."""
     if turn.kind == "attribution" and (
         reply.verdict == "unknown" or (turn.expect, reply.verdict) == ("unknown", "corrected")
@@ -144,7 +146,7 @@ def _built(
         return library.build(
             text.stem, [text], speaker=told.name, recorded=told.year, model=model, on_progress=say
         )
-    library._index(text.stem, [text], told.name, told.year, say).close()
+    library.catalog.index(text.stem, [text], told.name, told.year, say).close()
     return library.open(text.stem)
 
 
@@ -156,10 +158,13 @@ class _Host:
     model: str | None
     kept: Journal
 
-    def receive(self, part: Part, turns: Sequence[Turn]) -> Iterator[Row]:
+    def receive(self, part: Part, turns: Sequence[LabelledTurn]) -> Iterator[Row]:
         """One conversation, with the persona's real replies as its history."""
         history: list[Reply] = []
-        text, extracted = self.persona._store.sources()[0].text, self.persona._summary()["facts"]
+        text, extracted = (
+            self.persona.runtime.store.sources()[0].text,
+            self.persona.runtime.summary()["facts"],
+        )
         for n, turn in enumerate(turns):
             before = [(reply.question, reply.text) for reply in history]
             key = journal.key(self.persona.name, extracted, self.name, self.model, before, turn.say)

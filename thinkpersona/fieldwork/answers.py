@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 def keep(library: Library, persona: Persona, answer: Answer) -> str:
     """Returns the source's name. It is searchable now, and its facts wait for a build."""
     transcript, today = _transcript(answer), date.today()
-    taken = {Path(source.name).stem for source in persona._store.sources()}
+    taken = {Path(source.name).stem for source in persona.runtime.store.sources()}
     stem = next(stem for n in count(1) if (stem := f"Answer {n} of {today}") not in taken)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, stem + (answer.recording.suffix if answer.recording else ".txt"))
@@ -39,14 +39,14 @@ def keep(library: Library, persona: Persona, answer: Answer) -> str:
         else:
             path.write_text(transcript.text, encoding="utf-8")
         known = review.Reviewed(transcript, _TELLER, persona.narrator)
-        store = library._index(
+        store = library.catalog.index(
             persona.name, [path], None, today.year, lambda *_: None, lambda *_: known
         )
         with closing(store):  # An earlier try may have stored the words, and then failed.
             digest = files.digest(path)
             source = next(source for source in store.sources() if source.digest == digest)
         if answer.recording:
-            library._chats(persona.name).keep_recording(source, path)
+            library.catalog.chats(persona.name).keep_recording(source, path)
     return source.name
 
 

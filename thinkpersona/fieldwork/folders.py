@@ -15,7 +15,7 @@ from thinkpersona.system import cluster
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _SentFile:
     """A file for a worker, which may not see our disk. Its bytes are read as it is sent."""
 
     path: Path
@@ -23,9 +23,9 @@ class _Parcel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         try:
-            return _Parcel, (self.path, files.read_bytes(self.path))
+            return _SentFile, (self.path, files.read_bytes(self.path))
         except InputError as error:
-            return _Parcel, (self.path, error)
+            return _SentFile, (self.path, error)
 
 
 def build(
@@ -40,24 +40,24 @@ def build(
     for path in sorted(found, key=lambda path: path.suffix != ".txt"):
         if (owner := owners.setdefault(name_of(path), path)) != path:
             yield path, InputError(f"Its persona's name is taken by {owner.name}. Rename it.")
-    parcels = [_Parcel(path) for path in sorted(owners.values())]
+    to_send = [_SentFile(path) for path in sorted(owners.values())]
     work = partial(_build, library, settings)
-    for parcel, result in cluster.spread(work, parcels, address, shared=library._shared):
-        yield parcel.path, result
+    for sent, result in cluster.spread(work, to_send, address, shared=library.catalog.shared):
+        yield sent.path, result
 
 
 def name_of(path: Path) -> str:
     return nearest_name(path.stem) or "unnamed"
 
 
-def _build(library: Library, settings: dict[str, Any], parcel: _Parcel) -> dict[str, Any]:
-    if isinstance(parcel.data, InputError):
-        raise parcel.data
+def _build(library: Library, settings: dict[str, Any], sent: _SentFile) -> dict[str, Any]:
+    if isinstance(sent.data, InputError):
+        raise sent.data
     with tempfile.TemporaryDirectory() as scratch:
-        path = parcel.path
-        if parcel.data is not None:
-            (path := Path(scratch, path.name)).write_bytes(parcel.data)
+        path = sent.path
+        if sent.data is not None:
+            (path := Path(scratch, path.name)).write_bytes(sent.data)
         try:
-            return library.build(name_of(path), [path], **settings)._summary()
+            return library.build(name_of(path), [path], **settings).runtime.summary()
         except ThinkPersonaError as error:
-            raise type(error)(str(error).replace(str(path), str(parcel.path))) from None
+            raise type(error)(str(error).replace(str(path), str(sent.path))) from None

@@ -43,8 +43,8 @@ class Gaps:
 
 
 def find(persona: Persona, chats: Chats, progress: Progress) -> Gaps:
-    record = persona._store
-    same = _Likeness(cache(lambda text: persona._models().embed(text)))
+    record = persona.runtime.store
+    same = _Likeness(cache(lambda text: persona.runtime.models().embed(text)))
     # The narrator was asked these. Even "I don't remember" is an answer, so none is put again.
     put = [passage.asked.quote for passage in record.passages() if passage.asked]
     settled = {_gist(question) for whole in put for question in (whole, *sentences.texts(whole))}

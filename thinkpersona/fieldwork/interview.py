@@ -21,7 +21,7 @@ _ASKER = "Interviewer"
 
 
 @dataclass
-class Sitting:
+class LiveInterview:
     library: Library
     name: str
     narrator: str
@@ -29,7 +29,7 @@ class Sitting:
     _earlier: Exchange | None = None
 
     def __post_init__(self) -> None:
-        self._folder = self.library._chats(self.name).folder
+        self._folder = self.library.catalog.chats(self.name).folder
         self._file = self._folder / f"interview-{datetime.now():%Y-%m-%d-%H%M%S}.csv"
 
     def questions(self, plan: Sequence[Lead]) -> Iterator[str]:
@@ -38,7 +38,7 @@ class Sitting:
         The rest are asked as they stand, unless an interviewer was named. Then the record holds
         each beside its answer, and `gaps` knows that it was put.
         """
-        interviewer = Interviewer(self.library._models().choose(self.model), self.narrator)
+        interviewer = Interviewer(self.library.catalog.models().choose(self.model), self.narrator)
         asked: list[str] = []
         for lead in plan:
             for each in (lead, leads.FOLLOW_UP):
@@ -58,12 +58,12 @@ class Sitting:
             csv.writer(file).writerows([*header, *turns])
 
     def finish(self, progress: Progress) -> Persona | None:
-        """Add the answers to the graph, with any that an interrupted sitting left."""
+        """Add the answers to the graph, with any that an interrupted interview left."""
         drafts = self.drafts()
         if not drafts:
             return None
         year = datetime.now().year
-        self.library._index(self.name, drafts, self.narrator, year, progress).close()
+        self.library.catalog.index(self.name, drafts, self.narrator, year, progress).close()
         for draft in drafts:  # The graph has the text now, and forgetting must find no copy.
             draft.unlink()
         return self.library.build(self.name, [], on_progress=progress)
@@ -72,9 +72,10 @@ class Sitting:
         return sorted(self._folder.glob("interview-*.csv"))
 
     def plan(self, progress: Progress) -> list[Lead]:
-        if not self.library._shelf.has(plain_name(self.name)):
+        if not self.library.catalog.stores.has(plain_name(self.name)):
             return leads.untold(None)
-        persona = self.library._understood(self.name, progress)
-        with closing(persona._store):
-            found = gaps.find(persona, self.library._chats(self.name), progress)
+        self.library.catalog.analyse(self.name, progress)
+        persona = self.library.open(self.name, on_progress=progress)
+        with closing(persona.runtime.store):
+            found = gaps.find(persona, self.library.catalog.chats(self.name), progress)
         return found.leads or [leads.OPENING]

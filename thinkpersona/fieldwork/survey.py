@@ -95,14 +95,14 @@ def run(
     """
     asks = [
         Ask(name, question, facts)
-        for name in library._among(names)
+        for name in library.catalog.among(names)
         for facts in [_size(library, name, progress)]
         for question in questions
     ]
     kept, failed = Journal(out.with_name(f"{out.name}.journal")), {}
     due = [ask for ask in asks if not kept.get(journal.key(ask, settings))]
     results = cluster.spread(
-        partial(_answers, library, settings), due, address, shared=library._shared
+        partial(_answers, library, settings), due, address, shared=library.catalog.shared
     )
     for done, (ask, result) in enumerate(results, len(asks) - len(due) + 1):
         if isinstance(result, ThinkPersonaError):
@@ -131,7 +131,7 @@ def run(
 
 def _size(library: Library, name: str, progress: Progress) -> int:
     try:
-        return int(library.open(name, on_progress=progress)._summary()["facts"])
+        return int(library.open(name, on_progress=progress).runtime.summary()["facts"])
     except ThinkPersonaError:  # Its rows will say why.
         return -1
 
@@ -139,7 +139,7 @@ def _size(library: Library, name: str, progress: Progress) -> int:
 def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
     """Once, the likeliest answer is given. Repeats are drawn, each with a seed of its own."""
     persona, asked = library.open(ask.persona), ask.question
-    model = library._models().choose(settings.model)
+    model = library.catalog.models().choose(settings.model)
     rng = random.Random(f"{settings.seed} {ask.persona} {asked.question}")
     if asked.type == "open":
         rows = []
@@ -171,7 +171,7 @@ def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
 
 def _bearing(persona: Persona, asked: Question, memories: Sequence[Citation]) -> list[Citation]:
     """A search always finds something. A choice is only inferred from what is about it."""
-    embed = persona._models().embed
+    embed = persona.runtime.models().embed
     about = " ".join([asked.question, *(asked.options if asked.type == "choice" else ())])
     vector = embed(person.first_person(about))
     return [m for m in memories if float((vector * embed(m.quote)).sum()) >= _BEARS_ON]

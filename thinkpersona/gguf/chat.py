@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, cast, get_args
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -32,6 +32,28 @@ log = logging.getLogger(__name__)
 
 _loading = threading.Lock()
 
+# To start and bound a reply; to hold it to a grammar; to give every token's logits; and to write
+# several replies in one batch.
+Ability = Literal["prefill", "grammar", "logits", "batches"]
+
+
+class Loaded(NamedTuple):
+    engine: "Engine"
+    renderer: Renderer
+
+    @property
+    def placement(self) -> str:
+        return self.engine.model.placement
+
+    @property
+    def style(self) -> str | None:
+        return self.engine.model.metadata(hub.STYLE)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        path = self.engine.model.path
+        return {"name": path.name, "sha256": cache.digest(path)}
+
 
 class ChatGGUF(BaseChatModel):
     """A chat model on llama.cpp, prompted through its own template.
@@ -50,7 +72,8 @@ class ChatGGUF(BaseChatModel):
     quant: str = "Q8_0"
     """What a repository or a folder is converted to."""
 
-    _loaded: "tuple[Engine, Renderer] | None" = PrivateAttr(None)
+    abilities: ClassVar[frozenset[Ability]] = frozenset(get_args(Ability))
+    _loaded: Loaded | None = PrivateAttr(None)
 
     @property
     def _llm_type(self) -> str:
@@ -62,9 +85,19 @@ class ChatGGUF(BaseChatModel):
         return {"model": str(self.model), **settings}
 
     @property
+    def loaded(self) -> Loaded:
+        """The engine and the template, for this package's own use. Asking loads them."""
+        if self._loaded is None:
+            # Outside the lock, so that one model's download holds up no other.
+            path = cache.prepared(str(self.model), self.quant.upper())
+            with _loading:
+                self._loaded = _open(path, self.context, self.gpu_layers)
+        return self._loaded
+
+    @property
     def placement(self) -> str:
         """Where the model runs. Asking loads it."""
-        return self._load()[0].model.placement
+        return self.loaded.placement
 
     def bind_tools(
         self,
@@ -77,21 +110,6 @@ class ChatGGUF(BaseChatModel):
         offered = [convert_to_openai_tool(tool) for tool in tools]
         tool_calls.required(offered, tool_choice)
         return self.bind(tools=offered, tool_choice=tool_choice, **kwargs)
-
-    def _style(self) -> str | None:
-        return self._load()[0].model.metadata(hub.STYLE)
-
-    def _identity(self) -> dict[str, Any]:
-        path = self._load()[0].model.path
-        return {"name": path.name, "sha256": cache.digest(path), "seed": self.seed}
-
-    def _load(self) -> "tuple[Engine, Renderer]":
-        if self._loaded is None:
-            # Outside the lock, so that one model's download holds up no other.
-            path = cache.prepared(str(self.model), self.quant.upper())
-            with _loading:
-                self._loaded = _open(path, self.context, self.gpu_layers)
-        return self._loaded
 
     def _generate(
         self,
@@ -125,7 +143,7 @@ class ChatGGUF(BaseChatModel):
         from thinkpersona.gguf.generation import Generation
         from thinkpersona.gguf.grammar import Grammar
 
-        engine, renderer = self._load()
+        engine, renderer = self.loaded
         tools = kwargs.get("tools", ()) if kwargs.get("tool_choice") != "none" else ()
         schema = tool_calls.required(tools, kwargs.get("tool_choice"))
         prefill = kwargs.get("prefill", "")
@@ -205,7 +223,7 @@ def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
 
 
 @lru_cache(maxsize=3)
-def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Renderer]":
+def _open(path: Path, context: int, gpu_layers: int | None) -> Loaded:
     import llama_cpp
 
     from thinkpersona.gguf.engine import Engine
@@ -220,25 +238,42 @@ def _open(path: Path, context: int, gpu_layers: int | None) -> "tuple[Engine, Re
     ends = llama_cpp.llama_vocab_bos(model.vocab), llama_cpp.llama_vocab_eos(model.vocab)
     bos, eos = (model.piece(end, special=True).decode() if end >= 0 else "" for end in ends)
     log.info("Running %s on: %s", path.name, model.placement)
-    return engine, Renderer(template=template, tokenize=model.tokenize, bos=bos, eos=eos)
+    return Loaded(engine, Renderer(template=template, tokenize=model.tokenize, bos=bos, eos=eos))
+
+
+def can(model: BaseChatModel, ability: Ability) -> bool:
+    """A model says what it can do beyond LangChain's interface in its class's `abilities`."""
+    return ability in getattr(type(model), "abilities", ())
+
+
+def loaded(model: BaseChatModel) -> Loaded | None:
+    """The engine behind a model that gives logits."""
+    return cast(ChatGGUF, model).loaded if can(model, "logits") else None
+
+
+def context(model: BaseChatModel) -> int | None:
+    """How many tokens it can hold, if it says."""
+    tokens = getattr(model, "context", None)
+    return tokens if isinstance(tokens, int) else None
 
 
 def style(model: BaseChatModel) -> str | None:
     """The prompt style that a fine-tune of ours was trained on; None for any other model."""
-    return model._style() if isinstance(model, ChatGGUF) else None
+    return local.style if (local := loaded(model)) else None
 
 
 def identity(model: BaseChatModel) -> dict[str, Any]:
     """What a trace says of its model. Never a URL or a key."""
-    if isinstance(model, ChatGGUF):
-        return model._identity()
+    seed = getattr(model, "seed", None)
+    if local := loaded(model):
+        return {**local.identity, "seed": seed}
     name = getattr(model, "model_name", None) or getattr(model, "model", None) or model.get_name()
-    return {"name": str(name), "sha256": None, "seed": getattr(model, "seed", None)}
+    return {"name": str(name), "sha256": None, "seed": seed}
 
 
 def limited(model: BaseChatModel, tokens: int, prefill: str = "") -> dict[str, Any]:
     """Arguments that bound and start a local reply. Providers each have their own way, or none."""
-    return {"max_tokens": tokens, "prefill": prefill} if isinstance(model, ChatGGUF) else {}
+    return {"max_tokens": tokens, "prefill": prefill} if can(model, "prefill") else {}
 
 
 def complete(
@@ -269,7 +304,7 @@ def chances(
     gives 1 to the choice that it names first, and 0 to every choice if it names none.
     """
     choices = list(dict.fromkeys(choices))
-    if isinstance(model, ChatGGUF):
+    if can(model, "logits"):
         with privacy.untraced():
             reply = model.invoke(list(prompt), choices=choices, prefill=prefill)
         return dict(zip(choices, reply.response_metadata["chances"], strict=True))

@@ -9,7 +9,7 @@ from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.errors import RunError
 from thinkpersona.gguf import remote, thought
-from thinkpersona.gguf.chat import ChatGGUF, complete
+from thinkpersona.gguf.chat import Loaded, complete, loaded
 from thinkpersona.gguf.generation import Generation, log_softmax
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import privacy
@@ -33,8 +33,8 @@ def weigh(model: BaseChatModel, prompt: Sequence[Message], options: Sequence[str
         listed = (f"{x}. {options[(n + shift) % len(options)]}" for n, x in enumerate(letters))
         asked = "\n".join([prompt[-1].content, *listed, "Reply with the letter alone."])
         messages = [*prompt[:-1], Message("user", asked)]
-        if isinstance(model, ChatGGUF):
-            scores.append(np.roll(_local(model, messages, letters), shift))
+        if local := loaded(model):
+            scores.append(np.roll(_local(local, messages, letters), shift))
             continue
         text, given = _served(model, messages)
         if given and max(given, key=given.__getitem__) in letters:
@@ -56,8 +56,8 @@ def rating(judge: BaseChatModel, prompt: str, low: int, high: int) -> tuple[int 
     return int(match[1]) if match and low <= int(match[1]) <= high else None, text
 
 
-def _local(model: ChatGGUF, messages: Sequence[Message], letters: str) -> list[float]:
-    engine, renderer = model._load()
+def _local(model: Loaded, messages: Sequence[Message], letters: str) -> list[float]:
+    engine, renderer = model
     job = Generation(prompt=renderer.prompt(messages, _PREFILL), max_tokens=1, keep_logits=True)
     scores = log_softmax(engine.complete(job).logits[0])
     return [float(scores[renderer.tokenize(f"is {letter}", False)[-1]]) for letter in letters]

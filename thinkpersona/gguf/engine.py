@@ -106,14 +106,14 @@ class Engine:
                 self._admit()
                 self._step()
             except BaseException:
-                self._reset()
+                self.reset()
                 raise
             finally:
                 with self._turn:
                     self._stepping = False
                     self._turn.notify_all()
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         """After a broken step nobody knows what the cache holds."""
         for slot in self._slots:
             self._truncate(slot, 0)

@@ -1,4 +1,4 @@
-"""A chat model on an OpenAI-compatible server, which learns that server's ways as it goes."""
+"""A chat model on an OpenAI-compatible server, which learns that server's quirks as it goes."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,7 +32,7 @@ class _Thinking(Exception):
 
 
 @dataclass
-class _Ways:
+class _Quirks:
     refused: set[str] = field(default_factory=set)  # of the optional parameters
     thinks: bool = False  # at such length that it needs more room
     thinks_unopened: bool = False  # its template opens the thought, so only the end is seen
@@ -41,31 +41,31 @@ class _Ways:
 class ChatServed(ChatOpenAI):
     """Its text holds no thinking: that is in `additional_kwargs["reasoning_content"]`."""
 
-    _ways: _Ways = PrivateAttr(default_factory=_Ways)  # Copies of the model share them.
+    _quirks: _Quirks = PrivateAttr(default_factory=_Quirks)  # Copies of the model share them.
 
     def _get_request_payload(self, *arguments: Any, **settings: Any) -> dict[str, Any]:
         payload: dict[str, Any] = super()._get_request_payload(*arguments, **settings)
-        ways = self._ways
+        quirks = self._quirks
         # Ollama knows only the old name, and OpenAI's reasoning models only the new one.
-        limit = "max_completion_tokens" if "max_tokens" in ways.refused else "max_tokens"
-        payload[limit] = _THINKING_TOKENS if ways.thinks else _REPLY_TOKENS
-        if ways.thinks and "chat_template_kwargs" not in ways.refused:
+        limit = "max_completion_tokens" if "max_tokens" in quirks.refused else "max_tokens"
+        payload[limit] = _THINKING_TOKENS if quirks.thinks else _REPLY_TOKENS
+        if quirks.thinks and "chat_template_kwargs" not in quirks.refused:
             payload["extra_body"] = {"chat_template_kwargs": {"enable_thinking": False}}
-        return {name: value for name, value in payload.items() if name not in ways.refused}
+        return {name: value for name, value in payload.items() if name not in quirks.refused}
 
     def _create_chat_result(self, response: Any, *more: Any, **settings: Any) -> ChatResult:
         result = super()._create_chat_result(response, *more, **settings)
         reply, given = result.generations[0], response.choices[0].message
         text = reply.message.text
         if thought.CLOSE in text and thought.OPEN not in text:
-            self._ways.thinks_unopened = True
+            self._quirks.thinks_unopened = True
         self._check_closed(text, reply.generation_info)
         reply.text = reply.message.content = _apart(reply.message, text)
         apart = any(getattr(given, key, None) for key in ("reasoning_content", "reasoning"))
         details = getattr(response.usage, "completion_tokens_details", None)
         thinks = apart or reply.text != text or bool(getattr(details, "reasoning_tokens", 0))
         cut, silent = _finish(reply.generation_info) == "length", _is_silent(reply.message)
-        if (silent and (thinks or cut)) or (thinks and cut and not self._ways.thinks):
+        if (silent and (thinks or cut)) or (thinks and cut and not self._quirks.thinks):
             raise _Thinking
         return result
 
@@ -90,7 +90,7 @@ class ChatServed(ChatOpenAI):
         held: ChatGenerationChunk | None = None
         for chunk in chunks:
             held = held + chunk if held else chunk
-            closed = thought.CLOSE in held.text or not self._ways.thinks_unopened
+            closed = thought.CLOSE in held.text or not self._quirks.thinks_unopened
             if closed and thought.speech(held.text).strip():
                 break
         if held is None:
@@ -103,25 +103,25 @@ class ChatServed(ChatOpenAI):
         return chain([held], chunks)
 
     def _check_closed(self, text: str, info: dict[str, Any] | None) -> None:
-        if self._ways.thinks_unopened and thought.CLOSE not in text and _finish(info) == "length":
+        if self._quirks.thinks_unopened and thought.CLOSE not in text and _finish(info) == "length":
             raise _Thinking
 
     def _adapting(self, ask: Callable[[], Result]) -> Result:
-        ways = self._ways
+        quirks = self._quirks
         while True:
-            refused, thinks = set(ways.refused), ways.thinks  # Other threads learn meanwhile.
+            refused, thinks = set(quirks.refused), quirks.thinks  # Other threads learn meanwhile.
             try:
                 return ask()
             except _Thinking:
                 if thinks:
                     raise RunError(thought.ENDLESS) from None
-                ways.thinks = True
+                quirks.thinks = True
             except APIStatusError as error:
                 named = {name for name in _OPTIONAL if re.search(rf"\b{name}\b", str(error))}
                 refusal = error.status_code in (400, 422) and _REFUSAL.search(str(error))
                 if not refusal or named <= refused:
                     raise
-                ways.refused |= named
+                quirks.refused |= named
 
 
 @contextmanager

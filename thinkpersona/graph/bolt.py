@@ -73,7 +73,7 @@ class Bolt:
             yield
             return
         # langchain-neo4j has no transaction of several queries, so its driver is asked.
-        with self._graph._driver.session(database=self._database) as session:
+        with self._graph._driver.session(database=self._database) as session:  # noqa: SLF001
             with self._explained():
                 self._thread.transaction = begun = session.begin_transaction()
             try:

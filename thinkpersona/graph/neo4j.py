@@ -1,4 +1,4 @@
-"""Personas in a Neo4j database, as nodes and relationships that read well in Neo4j Browser.
+"""A persona in a Neo4j database, as nodes and relationships that read well in Neo4j Browser.
 
     (:Persona)-[:TOLD]->(:Source)-[:HOLDS]->(:Passage)-[:STATES]->(:Fact)-[:ABOUT]->(:Entity)
     (:Fact)-[:BEFORE|BECAUSE_OF]->(:Fact)
@@ -28,24 +28,7 @@ from thinkpersona.graph.schema import KINDS, Correction, Edge, Entity, Fact, Pas
 from thinkpersona.graph.store import Shard, State, Table, Vector
 
 FORMAT = 2
-_BATCH = 2000  # nodes
-_LABELS: dict[Table, str] = {"passages": "Passage", "facts": "Fact"}
-_SCHEMA = [
-    "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Persona) REQUIRE n.persona IS UNIQUE",
-    *(f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON n.persona" for label in ("Source", "Entity")),
-    *(
-        statement
-        for table, label in _LABELS.items()
-        for statement in (
-            f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON n.persona",
-            f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{label}) REQUIRE (n.persona, n.id) IS UNIQUE",
-            f"CREATE FULLTEXT INDEX thinkpersona_{table} IF NOT EXISTS FOR (n:{label}) "
-            "ON EACH [n.terms, n.owner] OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}",
-        )
-    ),
-    *neo4j_life.INDEXES,
-    "CALL db.awaitIndexes()",
-]
+LABELS: dict[Table, str] = {"passages": "Passage", "facts": "Fact"}
 
 
 def _labelled(node: str, kinds: Iterable[str]) -> str:
@@ -72,14 +55,14 @@ _CLEAR = (
     "CALL () { MATCH (n:Passage {persona: $persona, source: $source}) "
     "OPTIONAL MATCH (n)-[:STATES]->(f) DETACH DELETE n, f } "
 )
-_HOLD = "SET p.held = true REMOVE p.held WITH p "  # It locks the persona, and changes nothing.
-_FORGOTTEN = "forgotten"  # the identity of a persona that is being deleted
+HOLD = "SET p.held = true REMOVE p.held WITH p "  # It locks the persona, and changes nothing.
+FORGOTTEN = "forgotten"  # the identity of a persona that is being deleted
 _ADD_FACTS = (
     "CALL () { UNWIND $facts AS row MATCH (n:Passage {persona: $persona, id: row.passage}) "
     "MERGE (f:Fact {persona: $persona, id: row.id}) ON CREATE SET f += row "
     f"MERGE (n)-[:STATES]->(f) {_labelled('f', KINDS)} }} "
 )
-_COUNTED = {
+COUNTED = {
     "sources": "Source {persona: name}",
     "passages": "Passage {persona: name}",
     "facts": "Fact {persona: name}",
@@ -88,63 +71,7 @@ _COUNTED = {
     "unanalysed": "Passage {persona: name} WHERE n.marks IS NULL",
     "unanalysable": "Passage {persona: name, marks: '{}'}",
 }
-_COUNTS = "{" + ", ".join(f"{key}: COUNT {{ (n:{node}) }}" for key, node in _COUNTED.items()) + "}"
-
-
-class Server:
-    def __init__(self, url: str) -> None:
-        self._bolt = Bolt(url)
-        self.location = self._bolt.address
-        indexes = self._bolt.query("SHOW INDEXES YIELD name")
-        if {"name": neo4j_life.LAST_INDEX} not in indexes:
-            for statement in _SCHEMA:
-                self._bolt.query(statement)
-
-    def names(self) -> list[str]:
-        rows = self._bolt.query("MATCH (p:Persona) WHERE p.format > 0 RETURN p.persona AS name")
-        return [row["name"] for row in rows]
-
-    def has(self, name: str) -> bool:
-        cypher = "MATCH (p:Persona {persona: $persona}) WHERE p.format > 0 RETURN 1"
-        return bool(self._bolt.query(cypher, persona=name))
-
-    def summaries(self) -> dict[str, dict[str, Any]]:
-        rows = self._bolt.query(
-            "MATCH (p:Persona) WHERE p.format > 0 WITH p, p.persona AS name "
-            f"RETURN name, p.corrections AS corrections, {_COUNTS} AS counts, "
-            "COLLECT { MATCH (p)-[:TOLD]->(s) RETURN s.narrator ORDER BY s.number }[0] AS narrator"
-        )
-        found: dict[str, dict[str, Any]] = {}
-        for row in rows:
-            try:
-                corrections = store.read_corrections(row["corrections"], row["name"])
-                counts = {key: row["counts"][key] for key in _COUNTED}
-                found[row["name"]] = store.summary(row["narrator"], corrections, counts)
-            except RunError as error:
-                found[row["name"]] = {"error": str(error)}
-        return found
-
-    def open(self, name: str) -> "Neo4jStore":
-        return Neo4jStore(self._bolt, name)
-
-    def delete(self, name: str, *, if_empty: bool = False) -> None:
-        """In batches, to fit the server's memory. The persona goes last, so it can be retried."""
-        if not self._bolt.query(
-            f"MATCH (p:Persona {{persona: $persona}}) {_HOLD} "
-            "WHERE NOT ($if_empty AND EXISTS { (p)-[:TOLD]->() }) "
-            f"SET p.identity = '{_FORGOTTEN}', p.revision = randomUUID(), p.edition = randomUUID() "
-            "WITH p CALL (p) { MATCH (p)-[:TOLD]->(s) DETACH DELETE s } RETURN 1",
-            persona=name,
-            if_empty=if_empty,
-        ):
-            return
-        for label in (*neo4j_life.LABELS, "Entity", "Fact", "Passage", "Source", "Persona"):
-            cypher = (
-                f"MATCH (n:{label} {{persona: $persona}}) WITH n LIMIT {_BATCH} "
-                "DETACH DELETE n RETURN count(*) AS gone"
-            )
-            while self._bolt.query(cypher, persona=name)[0]["gone"] == _BATCH:
-                pass
+COUNTS = "{" + ", ".join(f"{key}: COUNT {{ (n:{node}) }}" for key, node in COUNTED.items()) + "}"
 
 
 class Neo4jStore:
@@ -157,17 +84,17 @@ class Neo4jStore:
         self._identity = self._get("identity")
 
     def close(self) -> None:
-        """The connection belongs to the shelf."""
+        """The connection is shared by all of the database's personas."""
 
     @contextmanager
     def change(self) -> Iterator[None]:
         with self._bolt.transaction():
             (row,) = self._run(
                 "MERGE (p:Persona {persona: $persona}) "
-                f"ON CREATE SET p.name = $persona, p.format = {FORMAT} {_HOLD}"
+                f"ON CREATE SET p.name = $persona, p.format = {FORMAT} {HOLD}"
                 "SET p.identity = coalesce(p.identity, randomUUID()) RETURN p.identity AS identity"
             )
-            if row["identity"] == _FORGOTTEN:
+            if row["identity"] == FORGOTTEN:
                 raise RunError(
                     f"The persona '{self._persona}' was forgotten, or is being. "
                     f"To finish that, run: thinkpersona forget {self._persona}"
@@ -336,8 +263,8 @@ class Neo4jStore:
         return store.read_corrections(self._get("corrections"), self._persona)
 
     def counts(self) -> dict[str, int]:
-        (row,) = self._run(f"WITH $persona AS name RETURN {_COUNTS} AS counts")
-        return {key: row["counts"][key] for key in _COUNTED}
+        (row,) = self._run(f"WITH $persona AS name RETURN {COUNTS} AS counts")
+        return {key: row["counts"][key] for key in COUNTED}
 
     def sources(self) -> list[Source]:
         columns = ", ".join(f"s.{key} AS {key}" for key in Source.__dataclass_fields__)
@@ -347,7 +274,7 @@ class Neo4jStore:
     def shard(self, source: Source) -> Shard:
         passages, facts = (
             self._select(table, "n.source = $source", whole=True, source=source.name)
-            for table in _LABELS
+            for table in LABELS
         )
         return Shard(
             source,
@@ -424,7 +351,7 @@ class Neo4jStore:
     def nearest(self, table: Table, vector: Vector, limit: int) -> list[str]:
         # An exact scan of one persona. A vector index would mix all of them before filtering.
         rows = self._run(
-            f"MATCH (n:{_LABELS[table]} {{persona: $persona}}) RETURN n.id AS id "
+            f"MATCH (n:{LABELS[table]} {{persona: $persona}}) RETURN n.id AS id "
             "ORDER BY vector.similarity.cosine(n.vector, $vector) DESC, id LIMIT $limit",
             vector=vector.tolist(),
             limit=limit,
@@ -443,7 +370,7 @@ class Neo4jStore:
     ) -> list[dict[str, Any]]:
         fields = ".*" if whole else ".*, vector: null, marks: null"
         rows = self._run(
-            f"MATCH (n:{_LABELS[table]} {{persona: $persona}}) WHERE {where} "
+            f"MATCH (n:{LABELS[table]} {{persona: $persona}}) WHERE {where} "
             "MATCH (s:Source {persona: $persona, name: n.source}) "
             f"RETURN n {{{fields}}} AS fields ORDER BY s.number, n.end, n.start, n.id",
             **parameters,

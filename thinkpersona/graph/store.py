@@ -1,4 +1,4 @@
-"""What a persona's store and a shelf of them do. SQLite and Neo4j pass the same tests."""
+"""What a persona's store and a library's stores do. SQLite and Neo4j pass the same tests."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -160,7 +160,7 @@ class Store(Record, Protocol):
     def close(self) -> None: ...
 
 
-class Shelf(Protocol):
+class Stores(Protocol):
     """Where a library keeps its personas' stores."""
 
     @property

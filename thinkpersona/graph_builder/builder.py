@@ -67,7 +67,7 @@ class Builder:
     def _extract(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
         sources = {source.name: source for source in store.sources()}
         write = prompts.prompt if chat.style(self.model) in OURS else prompts.instructed
-        local = isinstance(self.model, chat.ChatGGUF)
+        local = chat.can(self.model, "batches")
         requests = [
             write(
                 excerpt.passages[0].speaker,

@@ -95,7 +95,10 @@ class _Talk:
     """One source. Its sentences go by their numbers."""
 
     def __init__(
-        self, turns: Sequence[stored_talk.Turn], matter: Matter, embed: Callable[[str], Vector]
+        self,
+        turns: Sequence[stored_talk.StoredTurn],
+        matter: Matter,
+        embed: Callable[[str], Vector],
     ) -> None:
         self.turns, self._matter, self._embed = turns, matter, embed
         self._lines = [line for turn in turns for line in turn.said]

@@ -15,15 +15,15 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True)
-class Turn:
+class StoredTurn:
     said: tuple[Citation, ...]
     own: bool  # whether it is the narrator's
 
 
-def turns(source: Source, passages: Sequence[Passage]) -> list[Turn]:
+def turns(source: Source, passages: Sequence[Passage]) -> list[StoredTurn]:
     """In order. Labels are in no turn, since blanking one would give words to another speaker."""
     labels, at = _labels(source, passages), 0
-    found: list[Turn] = []
+    found: list[StoredTurn] = []
     for _, group in groupby(passages, key=lambda passage: passage.turn):
         run = list(group)
         asker = run[0].asked.speaker if run[0].asked else None
@@ -34,11 +34,11 @@ def turns(source: Source, passages: Sequence[Passage]) -> list[Turn]:
             notes = _others(source, Span(at, passage.span.start), labels)
             said += [*(line for note in notes for line in note.said), *passage.sentences]
             at = max(at, passage.span.end)
-        found.append(Turn(tuple(said), own=True))
+        found.append(StoredTurn(tuple(said), own=True))
     return [*found, *_others(source, Span(at, len(source.text)), labels)]
 
 
-def left_unanswered(talk: Sequence[Turn], gone: Iterable[Citation]) -> list[Citation]:
+def left_unanswered(talk: Sequence[StoredTurn], gone: Iterable[Citation]) -> list[Citation]:
     """The questions whose answers go with these sentences, and what "Yes." or "Well." is left."""
     going, found = set(gone), []
     for before, turn in pairwise(talk):
@@ -68,7 +68,7 @@ def _labels(source: Source, passages: Sequence[Passage]) -> re.Pattern[str]:
 
 def _others(
     source: Source, within: Span, labels: re.Pattern[str], asker: str | None = None
-) -> Iterator[Turn]:
+) -> Iterator[StoredTurn]:
     """`asker` is who speaks there if the text has no labels to say."""
     marked = list(labels.finditer(source.text, *within))
     speaker, start = None if marked else asker, within.start
@@ -80,6 +80,6 @@ def _others(
             if _LETTER.search(source.text, a, b)
         )
         if said:
-            yield Turn(said, own=False)
+            yield StoredTurn(said, own=False)
         if label:
             speaker, start = label[1], label.end()

@@ -20,7 +20,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runtim
 
 
 def write(library: Library, persona: Persona, out: Path, *, chats: bool = False) -> None:
-    kept = library._chats(persona.name).kept(chats=chats)
+    kept = library.catalog.chats(persona.name).kept(chats=chats)
     with atomic.replacing(out) as partial:
         exchange.export(persona, graph := partial.with_name(f"{partial.stem}-graph"), "persona")
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as backup:
@@ -54,7 +54,7 @@ def restore(file: Path, library: Library, name: str | None = None) -> Persona:
     if not _is_backup(file):
         return exchange.import_(file, library, name)
     saved_as = name_in(file)
-    folder = library._chats(name := name or saved_as).folder
+    folder = library.catalog.chats(name := name or saved_as).folder
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with atomic.scratch(folder) as scratch:
 

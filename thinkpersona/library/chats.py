@@ -19,7 +19,7 @@ from thinkpersona.graph.schema import Citation, Source
 from thinkpersona.system import atomic
 
 VERSION = 1
-Turn = dict[str, Any]
+SavedTurn = dict[str, Any]
 _RECORDING = "recording-"
 
 
@@ -53,7 +53,7 @@ class Chats:
             for time, chat, title in sorted(rows, reverse=True)
         ]
 
-    def turns(self, chat: str) -> list[Turn]:
+    def turns(self, chat: str) -> list[SavedTurn]:
         return _read(self._path(chat))
 
     def add(self, chat: str, reply: Reply, *, instead_of_last: bool = False) -> None:
@@ -64,7 +64,7 @@ class Chats:
     def delete(self, chat: str) -> None:
         self._path(chat).unlink(missing_ok=True)
 
-    def forget(self, concerns: Callable[[Turn], bool]) -> list[Path]:
+    def forget(self, concerns: Callable[[SavedTurn], bool]) -> list[Path]:
         """Drop the turns that concern something, and all traces and suggestions: any may quote it.
 
         Returns the chats that could not be read. They are left as they are.
@@ -76,7 +76,7 @@ class Chats:
         with self._lock():
             atomic.sweep(self.folder)
             for path in self._files():
-                turns: list[Turn]
+                turns: list[SavedTurn]
                 try:
                     turns = [turn | {"trace": {}, "suggestions": []} for turn in _read(path)]
                 except RunError:
@@ -120,15 +120,15 @@ class Chats:
         return self.folder / f"{chat}.json"
 
 
-def as_turn(reply: Reply) -> Turn:
+def as_turn(reply: Reply) -> SavedTurn:
     return {"question": reply.question, "text": reply.text, **grounds(reply), "trace": reply.trace}
 
 
-def as_reply(turn: Turn) -> Reply:
+def as_reply(turn: SavedTurn) -> Reply:
     return replace(Reply(**turn), citations=[Citation(**cited) for cited in turn["citations"]])
 
 
-def _read(path: Path) -> list[Turn]:
+def _read(path: Path) -> list[SavedTurn]:
     try:
         saved = json.loads(path.read_bytes())
         if saved["version"] > VERSION:
@@ -151,7 +151,7 @@ def _checked(reply: Reply) -> Reply:
     return reply
 
 
-def _write(path: Path, turns: list[Turn]) -> None:
+def _write(path: Path, turns: list[SavedTurn]) -> None:
     if turns:
         atomic.write(path, json.dumps({"version": VERSION, "turns": turns}))
     else:

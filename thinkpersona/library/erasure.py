@@ -11,7 +11,7 @@ from thinkpersona.graph.store import Store, Vector
 from thinkpersona.graph_builder import forgetting
 from thinkpersona.graph_builder.forgetting import Cut
 from thinkpersona.graph_builder.matters import Matter
-from thinkpersona.library.chats import Chats, Turn
+from thinkpersona.library.chats import Chats, SavedTurn
 
 
 def erase_source(store: Store, chats: Chats, name: str) -> list[Path]:
@@ -55,7 +55,7 @@ def _erase_copies(
     def tells(text: str) -> bool:
         return bool(words.content(text) & gone) or bool(matter and matter.is_named_in(text))
 
-    def concerns(turn: Turn) -> bool:
+    def concerns(turn: SavedTurn) -> bool:
         return tells(f"{turn['question']} {turn['text']}") or any(
             c["source"] in cut and cut[c["source"]].takes(Span(c["start"], c["end"]))
             for c in turn["citations"]

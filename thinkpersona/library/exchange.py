@@ -18,6 +18,7 @@ from thinkpersona.graph.store import Store
 from thinkpersona.graph_builder import files, linking
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name, reserved, sheets
 from thinkpersona.library.persona import Persona
+from thinkpersona.library.runtime import Runtime
 from thinkpersona.system import atomic
 from thinkpersona.tools.profile import profile
 from thinkpersona.tools.shown import as_line, shown
@@ -37,12 +38,12 @@ def export(persona: Persona, out: Path, format: str | None = None) -> None:
         elif format == "graphml":
             _graphml(persona, partial)
         elif format == "csv":
-            facts = shown(persona._store)
+            facts = shown(persona.runtime.store)
             rows = (vars(f) | f.span._asdict() | {"fact": f.sentence} for f in facts)
             sheets.write(partial, _COLUMNS, rows)
         else:
             with closing(SqliteStore(partial)) as target:
-                _transfer(persona._store, target, persona.name)
+                _transfer(persona.runtime.store, target, persona.name)
 
 
 def import_(
@@ -74,14 +75,14 @@ def copy(
         raise InputError("That persona is empty. Export it again.")
     if name == EXAMPLE and [s.digest for s in source.sources()] != [files.digest(EXAMPLE_FILE)]:
         raise reserved()
-    target = library._shelf.open(name)
+    target = library.catalog.stores.open(name)
     try:
         _transfer(source, target, name, also)
     except BaseException:
         target.close()
-        library._shelf.delete(name, if_empty=True)
+        library.catalog.stores.delete(name, if_empty=True)
         raise
-    return Persona(name, target, library._models)
+    return Persona(Runtime(name, target, library.catalog.models))
 
 
 def _transfer(
@@ -106,7 +107,7 @@ def _transfer(
 
 def _card(persona: Persona) -> dict[str, Any]:
     """Character Card V2. Its lorebook holds the quotes about each person and place."""
-    store = persona._store
+    store = persona.runtime.store
     lore = [
         {
             "id": number,
@@ -167,13 +168,15 @@ def _graphml(persona: Persona, path: Path) -> None:
         texts = {name: _NOT_XML.sub("", v) for name, v in known.items() if isinstance(v, str)}
         graph.add_node(key, **known | texts)
 
-    facts = shown(persona._store)
+    facts = shown(persona.runtime.store)
     add("narrator", label=persona.narrator, kind="person")
     for f in facts:
         add(f.id, label=f.sentence, kind=f.kind, year=f.year, quote=f.quote, source=f.source)
         graph.add_edge("narrator", f.id, key=graph.number_of_nodes(), label="told")
-    links = [(e.fact, e.other, str(e.kind)) for e in persona._store.edges(f.id for f in facts)]
-    for number, entity in enumerate(persona._store.entities()):
+    links = [
+        (e.fact, e.other, str(e.kind)) for e in persona.runtime.store.edges(f.id for f in facts)
+    ]
+    for number, entity in enumerate(persona.runtime.store.entities()):
         add(f"entity{number}", label=entity.name, kind=entity.kind, roles=", ".join(entity.roles))
         links += [(fact, f"entity{number}", "about") for fact in entity.facts]
     for number, (start, end, label) in enumerate(links):

@@ -93,7 +93,7 @@ def local() -> Models:
         analyse=_analyse,
         embedder=EMBEDDER,
         embed=_embed,
-        rerank=_rerank,
+        rerank=rerank,
         entails=_entails,
         listen=_listen,
         read=_read,
@@ -132,7 +132,7 @@ def _embed(text: str) -> Vector:
 
 
 @lru_cache(maxsize=256)  # A second look meets most of the first one's candidates again.
-def _rerank(question: str, text: str) -> float:
+def rerank(question: str, text: str) -> float:
     return float(encoder(RERANKER).classify(question, text)[0])
 
 

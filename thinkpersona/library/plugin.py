@@ -19,7 +19,7 @@ from thinkpersona.errors import InputError
 from thinkpersona.gguf import pdd
 from thinkpersona.library import Library
 from thinkpersona.library.persona import Persona
-from thinkpersona.tools import horizon
+from thinkpersona.tools import time_limit
 from thinkpersona.tools.lookups import lookups
 
 __all__ = ["persona_node", "persona_tools"]
@@ -76,7 +76,9 @@ def persona_tools(
             f"{prefix!r} can't start a tool's name. Use up to 48 of a-z, A-Z, 0-9, _ and -."
         )
     persona = _opened(name, library, model, as_of)
-    tools = lookups(lambda: persona._search(_limit(persona, as_of, ensure_config())), hits=False)
+    tools = lookups(
+        lambda: persona.runtime.search(_limit(persona, as_of, ensure_config())), hits=False
+    )
     if ask:
         agent = _agent(persona, mode, as_of, model=model)
         tools.append(_asking(Guest(persona=persona.name, agent=agent, on_trace=on_trace)))
@@ -93,7 +95,7 @@ def _opened(
     as_of: int | str | None,
 ) -> Persona:
     persona = name if isinstance(name, Persona) else (library or Library()).open(name, model=model)
-    persona._record(as_of)  # A bad limit is refused now, not in the middle of a run.
+    persona.runtime.record(as_of)  # A bad limit is refused now, not in the middle of a run.
     return persona
 
 
@@ -101,7 +103,7 @@ def _limit(persona: Persona, as_of: int | str | None, config: RunnableConfig) ->
     asked = config.get("configurable", {}).get("as_of")
     if as_of is None or asked is None:
         return as_of if asked is None else asked
-    return horizon.earlier(persona._store, as_of, asked)
+    return time_limit.earlier(persona.runtime.store, as_of, asked)
 
 
 def _agent(
@@ -109,7 +111,7 @@ def _agent(
 ) -> Callable[[RunnableConfig], Agent]:
     def agent(config: RunnableConfig) -> Agent:
         chosen = config.get("configurable", {}).get("mode") or mode
-        return persona._agent(mode=chosen, as_of=_limit(persona, as_of, config), **settings)
+        return persona.runtime.agent(mode=chosen, as_of=_limit(persona, as_of, config), **settings)
 
     return agent
 

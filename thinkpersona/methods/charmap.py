@@ -113,7 +113,7 @@ def weigh(model: BaseChatModel, dilemma: Dilemma, context: Context) -> list[floa
 
 def budget(model: BaseChatModel) -> int:
     """In words. A server's model can afford more than a laptop's."""
-    return 300 if isinstance(model, chat.ChatGGUF) else 1500
+    return 300 if chat.context(model) else 1500
 
 
 def _within(text: str, size: int) -> str:

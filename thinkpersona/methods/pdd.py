@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from thinkpersona.agent.voice import Speech, Voice
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import pdd
-from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.gguf.chat import can
 from thinkpersona.gguf.template import Message
 from thinkpersona.tools.search import Search
 
@@ -44,7 +44,7 @@ class Steering:
 
 def of(decoding: str, model: BaseChatModel, search: Search) -> Steering | None:
     settings = pdd.parse(decoding)
-    if settings and not isinstance(model, ChatGGUF):
+    if settings and not can(model, "logits"):
         raise InputError(
             "PDD needs the logits of every token, and only a local GGUF model gives them. "
             "Give --model a GGUF, or leave --decoding out."

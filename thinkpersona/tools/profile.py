@@ -1,4 +1,4 @@
-"""A few lines on who the narrator is, drawn from the facts within the persona's horizon."""
+"""A few lines on who the narrator is, drawn from the facts within any time limit."""
 
 from itertools import chain, islice, zip_longest
 

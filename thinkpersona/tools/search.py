@@ -66,13 +66,13 @@ class Search:
         return Spelling(self.store.corrections())
 
     def recall(self, query: str) -> list[Hit]:
-        return self._best(query, [*self._rankings(query), self._topical(self.focus.topics)[:8]])
+        return self.best(query, [*self._rankings(query), self._topical(self.focus.topics)[:8]])
 
     def stories(self, topic: str) -> list[Hit]:
         topics = {**self.focus.topics, topic: max(self.focus.topics.values(), default=1.0)}
         topical, question = self._topical(topics), self.focus.question or topic
         aimed = replace(self, focus=replace(self.focus, topics=topics))
-        return aimed._best(question, [topical, topical, *self._rankings(question)], _TOPICAL)
+        return aimed.best(question, [topical, topical, *self._rankings(question)], _TOPICAL)
 
     def who_is(self, name: str) -> list[Hit]:
         people = self.people(name)
@@ -81,7 +81,7 @@ class Search:
         named = self.store.matching("passages", " ".join([name, *kinship.roles(name)]), _DEPTH)
         if not known and not named and not self.focus.question:
             return []
-        return self._best(f"Who is {name}?", [ties, *known, named, *self._rankings(name)])
+        return self.best(f"Who is {name}?", [ties, *known, named, *self._rankings(name)])
 
     def timeline(self, start: int, end: int) -> list[Hit]:
         """What was dated to those years, in their order. Undated memories are left out."""
@@ -92,7 +92,7 @@ class Search:
         among = [*dated, *_passages(facts), *self.store.matching("passages", years, _DEPTH)]
         question = f"What happened from {start} to {end}?"
         rankings = [[key for key in r if key in among] for r in self._rankings(question)]
-        hits = self._best(question, [among, *rankings], within=set(among))
+        hits = self.best(question, [among, *rankings], within=set(among))
         return sorted(hits, key=lambda h: dated.get(h.passage.id) or _first_year(h, start, end))
 
     def beliefs(self, topic: str) -> list[Hit]:
@@ -101,7 +101,7 @@ class Search:
             near = self.store.nearest("facts", self.embed(self.focus.question or topic), 5 * _DEPTH)
             held = _passages(f for f in self.store.facts(near) if f.kind in BELIEFS)
         topical = self._topical({"beliefs": 0.5, **self.focus.topics})
-        return self._best(topic, [held, topical, *self._rankings(topic)], _TOPICAL / 2)
+        return self.best(topic, [held, topical, *self._rankings(topic)], _TOPICAL / 2)
 
     def life_course(self, kind: PeriodKind) -> list[Hit]:
         """Where each job, home, school or marriage is told, in the order lived."""
@@ -166,7 +166,7 @@ class Search:
             found += [said.passage for said in told[:2]]
         return list(dict.fromkeys(found))
 
-    def _best(
+    def best(
         self,
         question: str,
         rankings: Sequence[Sequence[str]],

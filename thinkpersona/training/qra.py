@@ -43,7 +43,7 @@ class Thread(NamedTuple):
 
 
 @dataclass
-class Harvest:
+class Dataset:
     rows: list[Row] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     failed: list[str] = field(default_factory=list)
@@ -75,43 +75,43 @@ def run(
     turns: int,
     kept: journal.Journal,
     address: str | None = None,
-) -> Harvest:
+) -> Dataset:
     """A name may also be a JSON file of the ThinkPersona paper's data set."""
     files = [Path(name) for name in names if name.lower().endswith((".json", ".jsonl"))]
     given = [row for file in files for person in forms.rows(Person, file) for row in person.rows()]
     threads = [
         Thread(name, number, min(len(_THREAD), turns - start), facts)
-        for name in library._among([name for name in names if Path(name) not in files])
-        for facts in [library.open(name, on_progress=progress)._store.counts()["facts"]]
+        for name in library.catalog.among([name for name in names if Path(name) not in files])
+        for facts in [library.open(name, on_progress=progress).runtime.store.counts()["facts"]]
         for number, start in enumerate(range(0, turns, len(_THREAD)))
     ]
     due = [thread for thread in threads if not kept.get(journal.key(thread, teacher))]
-    harvest, work = Harvest(), partial(_thread, library, teacher)
-    results = cluster.spread(work, due, address, shared=library._shared)
+    dataset, work = Dataset(), partial(_thread, library, teacher)
+    results = cluster.spread(work, due, address, shared=library.catalog.shared)
     for done, (thread, result) in enumerate(results, len(threads) - len(due) + 1):
         if isinstance(result, ThinkPersonaError):
-            harvest.failed.append(f"{thread.person}: {result}")
+            dataset.failed.append(f"{thread.person}: {result}")
         else:
             kept.put(journal.key(thread, teacher), {"turns": result})
         progress("Interviewing", done, len(threads))
     for thread in threads:
         for turn in (kept.get(journal.key(thread, teacher)) or {}).get("turns", ()):
-            harvest.add(Row.model_validate(turn["row"]), turn["fault"])
+            dataset.add(Row.model_validate(turn["row"]), turn["fault"])
     for row in given:
-        harvest.add(row)
-    harvest.split(teacher.seed)
-    return harvest
+        dataset.add(row)
+    dataset.split(teacher.seed)
+    return dataset
 
 
 def _thread(library: Library, teacher: Teacher, thread: Thread) -> list[dict[str, Any]]:
     persona = library.open(thread.person)
-    model = library._models().choose(teacher.interviewer or teacher.model)
+    model = library.catalog.models().choose(teacher.interviewer or teacher.model)
     asker = chat.sampling(model, _TEMPERATURE, teacher.seed * 1000 + thread.number)
     interviewer = Interviewer(asker, persona.narrator)
     rng = random.Random(f"{teacher.seed} {thread.person}")
-    facts = [fact for fact in persona._store.facts() if fact.tail]
+    facts = [fact for fact in persona.runtime.store.facts() if fact.tail]
     rng.shuffle(facts)
-    gaps = leads.untold(persona._store)
+    gaps = leads.untold(persona.runtime.store)
     false = list(filter(None, (leads.falsified(fact, rng) for fact in facts)))
 
     made: list[dict[str, Any]] = []

@@ -173,21 +173,21 @@ def _run(
 ) -> dict[str, Any]:
     """`judges` is empty if the benchmark has none."""
     from thinkpersona.evals.benchmarks import runner
-    from thinkpersona.gguf.chat import ChatGGUF
+    from thinkpersona.gguf.chat import context
     from thinkpersona.library import models
 
     if (out := run.out).is_file():
         raise InputError(f"{out} is a file. Give --out a folder.")
     chosen = [models.local().choose(each or run.model) for each in (run.model, *judges)]
     model, *judge = (
-        m.model_copy(update={"context": _CONTEXT}) if isinstance(m, ChatGGUF) else m for m in chosen
+        m.model_copy(update={"context": _CONTEXT}) if context(m) else m for m in chosen
     )
-    cast = runner.Cast(
+    setup = runner.Setup(
         model=model, judge=judge[0] if judge else None, tokens=tokens, out=out, options=options
     )
     with console.progress() as progress:
         return runner.run(
-            name, items, cast, progress, limit=run.limit, seed=run.seed, label=run.label
+            name, items, setup, progress, limit=run.limit, seed=run.seed, label=run.label
         )
 
 

@@ -24,7 +24,8 @@ def book(
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Make it, or choose another --out.")
     with console.progress() as report:
-        persona = Library()._understood(name, report)
+        (library := Library()).catalog.analyse(name, report)
+        persona = library.open(name, on_progress=report)
     write(persona, path)
     console.out(str(path))
     console.note("Open it in a browser to read it, or to print it.")

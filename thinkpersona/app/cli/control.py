@@ -53,7 +53,7 @@ def correct(
         _change_narrator(name, Path(source).name, speaker)
         return
     persona = Library().open(name)
-    editor = Editor(persona._store, persona._models().embed)
+    editor = Editor(persona.runtime.store, persona.runtime.models().embed)
     if rename:
         editor.rename(*rename)
         console.out("Renamed {} to {}. Quotes keep the transcript's spelling.".format(*rename))
@@ -76,7 +76,7 @@ def _change_narrator(name: str, source: str, speaker: str) -> None:
     from thinkpersona.graph_builder import mending, speakers
 
     library = Library()
-    stored = mending.Stored(library._existing(name), source)
+    stored = mending.Stored(library.catalog.existing(name), source)
     wanted, _, called = (part.strip() for part in speaker.partition("="))
     labels = stored.transcript.speakers
     if len(matches := speakers.matching(wanted, labels)) != 1:
@@ -85,7 +85,7 @@ def _change_narrator(name: str, source: str, speaker: str) -> None:
     # A voice's number is nobody's name.
     called = called or ("" if any(map(str.isdigit, matches[0])) else matches[0])
     choices = replace(stored.choices, narrator=matches[0])
-    library._mend(name, source, stored.version, choices, called)
+    library.catalog.mend(name, source, stored.version, choices, called)
     with console.progress() as report:
         narrator = library.build(name, on_progress=report).narrator
     console.out(f"In {source}, what {matches[0]} says now counts as the words of {narrator}.")
@@ -138,5 +138,5 @@ def copy(
     from thinkpersona.library import exchange
 
     target = Library(to)
-    persona = exchange.copy(Library(origin).open(name)._store, target, new or name)
-    console.out(f"{persona.name} is now in {target._shelf.location}")
+    persona = exchange.copy(Library(origin).open(name).runtime.store, target, new or name)
+    console.out(f"{persona.name} is now in {target.catalog.stores.location}")

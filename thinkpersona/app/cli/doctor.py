@@ -35,7 +35,7 @@ def doctor(model: Model = None, gpu_layers: GpuLayers = None, json: Json = False
         "llama-cpp-python": version("llama-cpp-python"),
         "training": "available" if find_spec("trl") else "needs the train extra",
         "gpu": ", ".join(native.gpus()) or _no_gpu(),
-        "library": library._shelf.location,
+        "library": library.catalog.stores.location,
         "model cache": str(cache.folder()),
     }
     wanted = {role: (each, models.quant(each)) for role, each in models.LOCAL.items()}
@@ -59,9 +59,9 @@ def doctor(model: Model = None, gpu_layers: GpuLayers = None, json: Json = False
             except ThinkPersonaError as error:
                 report[role] = "damaged" if isinstance(error, RunError) else "missing"
                 problems.append(str(error))
-    for name in library._shelf.names():
+    for name in library.catalog.stores.names():
         try:
-            library._shelf.open(name).verify()
+            library.catalog.stores.open(name).verify()
         except ThinkPersonaError as error:
             problems.append(str(error))
 

@@ -49,7 +49,7 @@ def mcp(
 
     def look(persona: str, lookup: str, **arguments: Any) -> str:
         with opened(persona) as chosen:
-            tools = {each.name: each for each in lookups(lambda: chosen._search(as_of))}
+            tools = {each.name: each for each in lookups(lambda: chosen.runtime.search(as_of))}
             return str(tools[lookup].invoke(arguments))
 
     @tool

@@ -42,7 +42,7 @@ def build(
     library = Library()
     with console.progress() as report:
         if files and (ask := recordings.asker(speaker)):
-            library._index(name, files, speaker, recorded, report, ask).close()
+            library.catalog.index(name, files, speaker, recorded, report, ask).close()
             files = []
         persona = library.build(
             name,
@@ -53,7 +53,7 @@ def build(
             rebuild=rebuild,
             on_progress=report,
         )
-    summary = persona._summary()
+    summary = persona.runtime.summary()
     if json:
         console.as_json(summary)
     else:
@@ -83,7 +83,7 @@ def _build_folder(folder: Path, address: str | None, settings: dict[str, Any], j
 
 def list_personas(json: Json = False) -> None:
     """List the personas in the library."""
-    summaries = Library()._summaries()
+    summaries = Library().catalog.summaries()
     for summary in (summary for summary in summaries if "narrator" not in summary):
         unbuilt = "invented; built when first used" if summary["name"] == EXAMPLE else "not built"
         summary["note"] = summary.pop("error", unbuilt)

@@ -90,7 +90,9 @@ def _is_running(host: str, port: int) -> bool:
     try:
         with closing(http.client.HTTPConnection(host, port, timeout=_ANSWER_SECONDS)) as other:
             other.request("GET", "/api/library")
-            return bool(json.load(other.getresponse())["location"] == Library()._shelf.location)
+            return bool(
+                json.load(other.getresponse())["location"] == Library().catalog.stores.location
+            )
     except (OSError, http.client.HTTPException, ValueError, KeyError, TypeError):
         return False
 

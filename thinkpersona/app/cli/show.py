@@ -19,18 +19,18 @@ def show(name: Name, json: Json = False) -> None:
     """Show a persona's life course, people, stories and facts, with the words behind each fact."""
     with console.progress() as report:
         persona = Library().open(name, on_progress=report)
-    facts, life = shown(persona._store), persona._store.life()
+    facts, life = shown(persona.runtime.store), persona.runtime.store.life()
     if json:
         rows = [_fields(fact, *_FACT_FIELDS) for fact in facts]
         console.as_json({"name": persona.name, "facts": rows, **_as_json(life)})
         return
-    console.out(personas.line(persona._summary()))
-    console.section("Sources", [source.name for source in persona._store.sources()])
+    console.out(personas.line(persona.runtime.summary()))
+    console.section("Sources", [source.name for source in persona.runtime.store.sources()])
     console.section("Life course", map(_period, life.periods))
     dated = sorted(once(fact for fact in facts if fact.year), key=lambda fact: fact.year or 0)
     console.section("Timeline", [f"{fact.year}  {fact.sentence}" for fact in dated])
     people = [_person(who.name, who.aliases, who.role) for who in life.people]
-    named = (each for each in persona._store.entities() if each.kind == "person")
+    named = (each for each in persona.runtime.store.entities() if each.kind == "person")
     # Until its life is found, an older persona has only those whom its facts name.
     console.section("People", people or (_person(e.name, e.aliases, *e.roles) for e in named))
     console.section("Stories", map(_story, life.stories))

@@ -88,7 +88,8 @@ def gaps(name: Name, json: Json = False) -> None:
 
     library = Library()
     with console.progress() as report:
-        found = find(library._understood(name, report), library._chats(name), report)
+        library.catalog.analyse(name, report)
+        found = find(library.open(name, on_progress=report), library.catalog.chats(name), report)
     if json:
         console.as_json(found.as_json())
         return
@@ -108,28 +109,28 @@ def interview(
     gpu_layers: GpuLayers = None,
 ) -> None:
     """Ask a living person about what their record lacks, and add their answers to it."""
-    from thinkpersona.fieldwork.interview import Sitting
+    from thinkpersona.fieldwork.interview import LiveInterview
 
     library = Library()
     if plain_name(name) == EXAMPLE:
         raise InputError(f"'{EXAMPLE}' is the invented example. Choose another name.")
     known = plain_name(name) in library.names()
     narrator = library.open(name).narrator if known else speaker or name
-    sitting = Sitting(library, name, narrator, model)
-    if sitting.drafts():
+    live = LiveInterview(library, name, narrator, model)
+    if live.drafts():
         console.note("The answers of an interrupted interview will be added too.")
     with console.progress() as report:
-        plan = sitting.plan(report)
+        plan = live.plan(report)
     console.note(f"Questions for {narrator}. An empty line skips one, and /quit ends.")
     try:
-        for question in islice(sitting.questions(plan), turns):
+        for question in islice(live.questions(plan), turns):
             console.out(f"\n{question}")
             if (answer := talk.next_message()) in ("/quit", "/exit"):
                 break
             if answer:
-                sitting.keep(question, answer)
+                live.keep(question, answer)
     except KeyboardInterrupt:
         console.out()
     with console.progress() as report:
-        persona = sitting.finish(report)
-    console.out(personas.line(persona._summary()) if persona else "Nothing was added.")
+        persona = live.finish(report)
+    console.out(personas.line(persona.runtime.summary()) if persona else "Nothing was added.")

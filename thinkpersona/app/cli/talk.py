@@ -79,7 +79,7 @@ def chat(
     """Talk with a persona. Without a name, talk with the invented example."""
     record = recorder(trace)
     persona = opened(name, how.model)
-    persona._agent(**vars(how))  # refuses bad options now
+    persona.runtime.agent(**vars(how))  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
     persona.load(how.model)
     with suppress(ImportError):
@@ -90,7 +90,7 @@ def chat(
     )
     console.note(_HELP)
     history: list[Reply] = []
-    keep = partial(Library()._chats(name).add, uuid.uuid4().hex)
+    keep = partial(Library().catalog.chats(name).add, uuid.uuid4().hex)
     while (message := next_message()) not in ("/quit", "/exit"):
         if message.startswith("/"):
             _command(message, history)

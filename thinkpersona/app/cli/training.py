@@ -64,27 +64,27 @@ def qra(
     )
     kept = Journal(journal)
     with console.progress() as report:
-        harvest = interviews.run(
+        dataset = interviews.run(
             Library(), names, teacher, report, turns=turns, kept=kept, address=cluster
         )
-    if harvest.rows:
-        qra_files.write(harvest.rows, out)
-    if harvest.rows and llamafactory:
-        qra_files.write_llamafactory(harvest.rows, llamafactory)
+    if dataset.rows:
+        qra_files.write(dataset.rows, out)
+    if dataset.rows and llamafactory:
+        qra_files.write_llamafactory(dataset.rows, llamafactory)
     counts: dict[str, Counter[Any]] = {
-        "kinds": Counter(row.kind for row in harvest.rows),
-        "splits": Counter(row.split for row in harvest.rows),
-        "dropped": Counter({"ungrounded": 0, "duplicate": 0, **harvest.dropped}),
+        "kinds": Counter(row.kind for row in dataset.rows),
+        "splits": Counter(row.split for row in dataset.rows),
+        "dropped": Counter({"ungrounded": 0, "duplicate": 0, **dataset.dropped}),
     }
     if json:
-        console.as_json({"rows": len(harvest.rows), **counts})
+        console.as_json({"rows": len(dataset.rows), **counts})
     else:
-        console.out(f"{len(harvest.rows)} rows kept, {harvest.dropped.total()} dropped")
+        console.out(f"{len(dataset.rows)} rows kept, {dataset.dropped.total()} dropped")
         for title, counted in counts.items():
             console.out(f"  {title}: {'; '.join(f'{n} {name}' for name, n in counted.items())}")
-    if harvest.failed:
-        raise RunError(f"{len(harvest.failed)} parts failed, first {harvest.failed[0]}")
-    if not harvest.rows:
+    if dataset.failed:
+        raise RunError(f"{len(dataset.failed)} parts failed, first {dataset.failed[0]}")
+    if not dataset.rows:
         raise RunError("No row was kept. Ask more --turns, or try a stronger --model.")
 
 

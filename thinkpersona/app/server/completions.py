@@ -85,7 +85,7 @@ async def complete(asked: _Completion, request: Request, state: State) -> Respon
     else:
         options = asked.thinkpersona
         agent = await asyncio.to_thread(
-            persona._agent, model=state.model, mode=options.mode, as_of=options.as_of
+            persona.runtime.agent, model=state.model, mode=options.mode, as_of=options.as_of
         )
         events = _shaped(state, persona.name, asked, state.turns.start(request, agent, *talk))
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": asked.model}

@@ -16,7 +16,7 @@ from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.state import ServerState, State
 from thinkpersona.gguf.chat import sampling
-from thinkpersona.library.chats import Turn, as_reply, as_turn
+from thinkpersona.library.chats import SavedTurn, as_reply, as_turn
 
 router = APIRouter(prefix="/api/personas/{name}/chats")
 
@@ -32,19 +32,19 @@ class _Question(BaseModel):
 
 @router.get("")
 def listing(name: str, state: State) -> list[dict[str, Any]]:
-    return state.library._chats(name).listing()
+    return state.library.catalog.chats(name).listing()
 
 
 @router.get("/{chat}")
-def turns(name: str, chat: str, state: State) -> list[Turn]:
-    saved = state.library._chats(name).turns(chat)
+def turns(name: str, chat: str, state: State) -> list[SavedTurn]:
+    saved = state.library.catalog.chats(name).turns(chat)
     playable = _playable(state, name) if saved else set()
     return [_shown(turn, playable) for turn in saved]
 
 
 @router.delete("/{chat}")
 def delete(name: str, chat: str, state: State) -> None:
-    state.library._chats(name).delete(chat)
+    state.library.catalog.chats(name).delete(chat)
 
 
 @router.post("/{chat}")
@@ -53,14 +53,14 @@ async def ask(
 ) -> StreamingResponse:
     def prepare() -> tuple[Any, ...]:
         persona = state.persona(name)
-        model = persona._models().choose(chosen)
+        model = persona.runtime.models().choose(chosen)
         if asked.again > 0:
             model = sampling(model, _AGAIN, asked.again)
-        agent = persona._agent(mode=asked.mode, as_of=asked.as_of or None, model=model)
+        agent = persona.runtime.agent(mode=asked.mode, as_of=asked.as_of or None, model=model)
         history = list(map(as_reply, chats.turns(chat)))
         return agent, asked.question, history[:-1] if asked.again else history
 
-    def save(reply: Reply) -> Turn:
+    def save(reply: Reply) -> SavedTurn:
         if loaded and reply.citations:  # A refusal or a greeting is much quicker than an answer.
             state.settings.note_reply(chosen, time.monotonic() - began)
         chats.add(chat, reply, instead_of_last=bool(asked.again))
@@ -77,18 +77,18 @@ async def ask(
             yield f"{json.dumps(line)}\n"
 
     chosen, loaded, began = state.model, state.placement is not None, time.monotonic()
-    chats = await asyncio.to_thread(state.library._chats, name)
+    chats = await asyncio.to_thread(state.library.catalog.chats, name)
     events = state.turns.start(request, *await asyncio.to_thread(prepare))
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
 def _playable(state: ServerState, name: str) -> set[str]:
     """The sources that have a recording."""
-    chats, sources = state.library._chats(name), state.persona(name)._store.sources()
+    chats, sources = state.library.catalog.chats(name), state.persona(name).runtime.store.sources()
     return {source.name for source in sources if chats.recording(source)}
 
 
-def _shown(turn: Turn, playable: set[str]) -> Turn:
+def _shown(turn: SavedTurn, playable: set[str]) -> SavedTurn:
     steps = list(explained(turn["trace"])) if turn["trace"] else []
     cited = [
         c | {"playable": bool(c["time"]) and c["source"] in playable} for c in turn["citations"]

@@ -49,7 +49,7 @@ async def restore(draft: str, name: str, request: Request, state: State) -> dict
 
 @router.get("/personas/{name}/portrait")
 def portrait(name: str, state: State) -> FileResponse:
-    if not (path := state.library._chats(name).portrait).exists():
+    if not (path := state.library.catalog.chats(name).portrait).exists():
         raise HTTPException(404, "This persona has no portrait. Add one.")
     return FileResponse(path)
 
@@ -59,14 +59,14 @@ async def set_portrait(draft: str, of: str, request: Request, state: State) -> N
     persona = await asyncio.to_thread(state.persona, of)
     try:
         path = await state.uploads.receive(draft, "picture", request)
-        await asyncio.to_thread(portraits.keep, path, state.library._chats(persona.name))
+        await asyncio.to_thread(portraits.keep, path, state.library.catalog.chats(persona.name))
     finally:
         state.uploads.discard(draft)
 
 
 @router.delete("/personas/{name}/portrait")
 def remove_portrait(name: str, state: State) -> None:
-    state.library._chats(name).portrait.unlink(missing_ok=True)
+    state.library.catalog.chats(name).portrait.unlink(missing_ok=True)
 
 
 @router.post("/personas/{name}/matter")

@@ -35,13 +35,13 @@ class _Settings(BaseModel):
 @router.get("/library")
 def overview(state: State) -> dict[str, Any]:
     library = state.library
-    stored = {summary["name"]: summary for summary in library._summaries()}
+    stored = {summary["name"]: summary for summary in library.catalog.summaries()}
     rows = [
         {
             **stored.get(name, {}),
             "name": name,
             "invented": name == EXAMPLE,
-            "portrait": bool(as_name(name)) and library._chats(name).portrait.exists(),
+            "portrait": bool(as_name(name)) and library.catalog.chats(name).portrait.exists(),
             "job": state.jobs.status(name),
         }
         for name in sorted({*stored, *state.jobs.known()} - {MODELS})
@@ -53,7 +53,7 @@ def overview(state: State) -> dict[str, Any]:
         "model": state.model,
         "placement": state.placement,
         "job": state.jobs.status(MODELS),
-        "location": library._shelf.location,
+        "location": library.catalog.stores.location,
     }
 
 
@@ -99,7 +99,9 @@ def build(name: str, order: _Build, state: State) -> dict[str, str]:
         raise InputError(f"There is already a persona called {name}. Choose another name.")
     if order.draft and not paths:
         raise InputError("The files are gone. Add them again.")
-    stored = state.persona(name)._store.sources() if state.is_indexed(name) or not paths else []
+    stored = (
+        state.persona(name).runtime.store.sources() if state.is_indexed(name) or not paths else []
+    )
     reviewer = None
     if order.draft and order.reviews:
         called = (order.speaker or name).rpartition("=")[2]

@@ -39,17 +39,19 @@ def about(name: str, state: State, as_of: str = "") -> dict[str, Any]:
     return {
         "name": persona.name,
         "narrator": persona.narrator,
-        "label": persona._store.narrator,
-        "mode": persona._mode,
-        "portrait": state.library._chats(name).portrait.exists(),
-        "recorded": sorted({s.recorded for s in persona._store.sources() if s.recorded}),
-        "suggestions": [offer.question for offer in offers(persona._record(as_of or None).life())],
+        "label": persona.runtime.store.narrator,
+        "mode": persona.runtime.mode,
+        "portrait": state.library.catalog.chats(name).portrait.exists(),
+        "recorded": sorted({s.recorded for s in persona.runtime.store.sources() if s.recorded}),
+        "suggestions": [
+            offer.question for offer in offers(persona.runtime.record(as_of or None).life())
+        ],
     }
 
 
 @router.get("/life")
 def life(name: str, state: State) -> dict[str, Any]:
-    store = state.persona(name)._store
+    store = state.persona(name).runtime.store
     facts = store.facts()
     edited = {key for c in store.corrections() if c.action == "strike" for key in c.facts}
     return {
@@ -76,13 +78,15 @@ def download(name: str, state: State) -> HTMLResponse:
 @router.get("/gaps")
 def missing(name: str, state: State) -> dict[str, list[str]]:
     with privacy.untraced():
-        return gaps.find(state.persona(name), state.library._chats(name), lambda *_: None).as_json()
+        return gaps.find(
+            state.persona(name), state.library.catalog.chats(name), lambda *_: None
+        ).as_json()
 
 
 @router.get("/transcript")
 def transcript(name: str, source: str, start: int, end: int, state: State) -> dict[str, Any]:
     """Cut here, since JavaScript counts characters in its own way."""
-    store = state.persona(name)._store
+    store = state.persona(name).runtime.store
     found, span = source_named(store, source), Span(max(start, 0), max(start, end, 0))
     within = (p for p in store.passages() if p.source == source and p.span.end > span.start)
     passage = next(within, None)
@@ -93,14 +97,14 @@ def transcript(name: str, source: str, start: int, end: int, state: State) -> di
         "time": passage and passage.cite(Span(span.start, span.start)).time,
         "chapter": passage and passage.chapter,
         "page": passage and passage.page,
-        "recording": state.library._chats(name).recording(found) is not None,
+        "recording": state.library.catalog.chats(name).recording(found) is not None,
     }
 
 
 @router.get("/recording")
 def recording(name: str, source: str, state: State) -> FileResponse:
-    found = source_named(state.persona(name)._store, source)
-    if path := state.library._chats(name).recording(found):
+    found = source_named(state.persona(name).runtime.store, source)
+    if path := state.library.catalog.chats(name).recording(found):
         return FileResponse(path)
     raise HTTPException(404, "This source has no recording. Add one of the same name.")
 
@@ -108,7 +112,10 @@ def recording(name: str, source: str, state: State) -> FileResponse:
 @router.post("/corrections")
 def correct(name: str, change: _Correction, state: State) -> None:
     persona = state.persona(name)
-    editor, fact = Editor(persona._store, persona._models().embed), "".join(change.facts[:1])
+    editor, fact = (
+        Editor(persona.runtime.store, persona.runtime.models().embed),
+        "".join(change.facts[:1]),
+    )
     match change.action:
         case "edit":
             editor.edit(fact, change.changes)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from thinkpersona.errors import RunError
 from thinkpersona.library import Library
 from thinkpersona.library.persona import Persona
+from thinkpersona.library.runtime import Runtime
 
 # Windows deletes no file that is open, so there no other process could forget an open persona.
 _MOST = 0 if os.name == "nt" else 8
@@ -28,7 +29,8 @@ class OpenPersonas:
             persona = kept[0]
         else:
             self.drop(name)
-            persona = Persona(name, self._library._existing(name), self._library._models)
+            catalog = self._library.catalog
+            persona = Persona(Runtime(name, catalog.existing(name), catalog.models))
         with self._lock:
             self._open.pop(name, None)
             self._open[name] = persona, time.monotonic()
@@ -49,5 +51,5 @@ class OpenPersonas:
 
 def _is_current(persona: Persona) -> bool:
     with suppress(RunError):
-        return persona._store.is_current and bool(persona._store.narrator)
+        return persona.runtime.store.is_current and bool(persona.runtime.store.narrator)
     return False

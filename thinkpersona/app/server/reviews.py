@@ -67,20 +67,22 @@ def draft_recording(draft: str, state: State, name: str | None = None) -> FileRe
 
 @router.get("/personas/{name}/review")
 def source_review(name: str, source: str, state: State) -> dict[str, Any]:
-    store = state.persona(name)._store
+    store = state.persona(name).runtime.store
     stored = mending.Stored(store, source)
     return _shown(stored.transcript, stored.choices) | {
         "name": source,
         "version": stored.version,
         "called": stored.source.narrator if len(store.sources()) == 1 else None,
-        "recording": state.library._chats(name).recording(stored.source) is not None,
+        "recording": state.library.catalog.chats(name).recording(stored.source) is not None,
     }
 
 
 @router.put("/personas/{name}/review")
 def mend(name: str, change: _Mending, state: State) -> None:
     with state.paused(name):
-        state.library._mend(name, change.source, change.version, change.choices, change.called)
+        state.library.catalog.mend(
+            name, change.source, change.version, change.choices, change.called
+        )
 
 
 def reviewer(
@@ -98,7 +100,7 @@ def reviewer(
 
 
 def _sources(state: ServerState, name: str | None) -> list[Source]:
-    return state.persona(name)._store.sources() if name else []
+    return state.persona(name).runtime.store.sources() if name else []
 
 
 def _to_review(paths: Sequence[Path], stored: Sequence[Source]) -> list[Path]:

@@ -16,7 +16,7 @@ _MOST = 50
 @router.get("/search")
 def search(name: str, sought: str, state: State) -> list[dict[str, Any]]:
     """The narrator's passages, the best first. A corrected name finds its old spelling too."""
-    store = state.persona(name)._store
+    store = state.persona(name).runtime.store
     query = f"{sought} {Spelling(store.corrections()).heard(sought)}"
     return [
         {"text": words.spoken(found.text), "at": {"source": found.source, **found.span._asdict()}}

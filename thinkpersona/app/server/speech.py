@@ -26,7 +26,7 @@ class _Answer(BaseModel):
 
 @router.get("/personas/{name}/clip")
 def clip(name: str, source: str, start: int, end: int, state: State) -> dict[str, str | None]:
-    store = state.persona(name)._store
+    store = state.persona(name).runtime.store
     passages = [passage for passage in store.passages() if passage.source == source]
     begins, ends = timing.around(source_named(store, source), passages, Span(start, end))
     if begins is None:

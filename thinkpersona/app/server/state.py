@@ -19,7 +19,7 @@ from thinkpersona.app.server.turns import Turns
 from thinkpersona.app.server.uploads import Uploads
 from thinkpersona.errors import InputError, ThinkPersonaError
 from thinkpersona.gguf import hub
-from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.gguf.chat import loaded
 from thinkpersona.graph_builder.review import Reviewer
 from thinkpersona.library import EXAMPLE, EXAMPLE_FILE, Library, plain_name
 from thinkpersona.library.persona import Persona
@@ -33,7 +33,7 @@ class ServerState:
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
         self.drafts = Drafts(self.uploads)
         self.personas, self.dictation = OpenPersonas(library), Dictation()
-        self.settings = Settings(library._home / "settings.json")
+        self.settings = Settings(library.catalog.home / "settings.json")
         self.model = model or self.settings.model
         self.quit: Callable[[], None] | None = None
         self.placement: str | None = None
@@ -45,7 +45,7 @@ class ServerState:
     def start(self) -> None:
         logging.getLogger("thinkpersona").addHandler(self.jobs)
         self.choose(self.model, save=False)
-        for name in self.library._shelf.names():
+        for name in self.library.catalog.stores.names():
             with suppress(ThinkPersonaError, HTTPException):  # The library's page shows why.
                 self.finish_build(name)
 
@@ -59,7 +59,7 @@ class ServerState:
     def persona(self, name: str) -> Persona:
         try:
             if plain_name(name) == EXAMPLE and not self.is_indexed(EXAMPLE):
-                self.library._index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
+                self.library.catalog.index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
                 with suppress(InputError):  # Another request has started it.
                     self.build(EXAMPLE)
             return self.personas.get(plain_name(name))
@@ -80,7 +80,9 @@ class ServerState:
         def work(job: Job) -> None:
             if draft:
                 with self.drafts.taken(draft) as files, hub.watched(job.progress):
-                    self.library._index(name, files, speaker, recorded, job.progress, reviewer)
+                    self.library.catalog.index(
+                        name, files, speaker, recorded, job.progress, reviewer
+                    )
             job.wait_for(self._extracting)
             try:
                 self._grown.add(key)
@@ -95,7 +97,7 @@ class ServerState:
 
     def finish_build(self, name: str) -> None:
         """If anything is left to do. A build that is under way takes it on."""
-        if self.is_indexed(name) and not self.library._is_complete(plain_name(name)):
+        if self.is_indexed(name) and not self.library.catalog.is_complete(plain_name(name)):
             self._grown.add(plain_name(name))
             with suppress(InputError):
                 self.build(name)
@@ -123,11 +125,11 @@ class ServerState:
 
         def work(job: Job) -> None:
             job.progress("Loading the models")
-            models = self.library._models()
+            models = self.library.catalog.models()
             with hub.watched(job.progress):
                 models.load(model)
             chosen = models.choose(model)
-            placement = chosen.placement if isinstance(chosen, ChatGGUF) else "That server"
+            placement = local.placement if (local := loaded(chosen)) else "That server"
             job.progress("Ready")  # It stops here if another was chosen meanwhile.
             self.model, self.placement = model, placement
             if save:

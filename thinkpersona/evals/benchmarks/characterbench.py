@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
@@ -21,7 +21,7 @@ from thinkpersona.system.journal import Row
 AT_ONCE = 2
 
 
-class _Turn(BaseModel):
+class _Utterance(BaseModel):
     speaker: str
     utterance: str
 
@@ -33,7 +33,7 @@ class _Query(BaseModel):
 class _Talk(BaseModel):
     character_name: str
     character_profile: str | dict[str, Any]
-    dialogue: list[_Turn]
+    dialogue: list[_Utterance]
     messages: _Query
 
 
@@ -62,7 +62,7 @@ def read(path: Path, english: bool) -> list[Item]:
     return items
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     talk, subset, (low, high) = item.data
     name, profile = talk.character_name, talk.character_profile
     if not isinstance(profile, str):
@@ -70,8 +70,8 @@ def play(item: Item, cast: Cast) -> Row:
     lines = [f"{'User' if t.speaker == 'user' else name}: {t.utterance}" for t in talk.dialogue]
     script = "\n".join([*lines, f"User: {talk.messages.response}"])
     role = f"You are {name}. {profile}\nSay {name}'s next turn, and nothing else."
-    reply = cast.reply([Message("system", role), Message("user", script)])
-    score, ruling = cast.rating(
+    reply = setup.reply([Message("system", role), Message("user", script)])
+    score, ruling = setup.rating(
         f"Profile of {name}: {profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
         f"Judge that reply's {subset.removesuffix('_human').replace('_', ' ')}. {high} is best.",
         low,

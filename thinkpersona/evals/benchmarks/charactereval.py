@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
@@ -50,13 +50,13 @@ def read(path: Path) -> list[Item]:
     return items
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     role, profile, context, metrics = item.data
     system = f"{profile}\n你是{role}。请以{role}的身份说出下一句话。"
-    reply = cast.reply([Message("system", system), Message("user", context)])
+    reply = setup.reply([Message("system", system), Message("user", context)])
     shown = f"{profile}\n\n{context}\n\n{role}'s reply: {reply}\n\n"
     rulings = {
-        name: cast.rating(f"{shown}Judge that reply's {name} ({chinese}). 5 is best.", 1, 5)
+        name: setup.rating(f"{shown}Judge that reply's {name} ({chinese}). 5 is best.", 1, 5)
         for name, chinese in metrics
     }
     return {

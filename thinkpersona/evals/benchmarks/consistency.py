@@ -15,7 +15,7 @@ from thinkpersona.agent.reply import Reply
 from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
 from thinkpersona.evals import scoring
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf import chat
 from thinkpersona.graph.schema import Claim
 from thinkpersona.graph_builder import prompts
@@ -66,19 +66,19 @@ def read(path: Path) -> list[Item]:
     return items
 
 
-def play(item: Item, cast: Cast) -> Row:
-    persona, history = _built(item.data, cast.out), list[Reply]()
+def play(item: Item, setup: Setup) -> Row:
+    persona, history = _built(item.data, setup.out), list[Reply]()
     for message in item.data.messages:
-        history.append(persona.ask(message, history=history, model=cast.model, **cast.options))
-    reply, local = history[-1], persona._models()
+        history.append(persona.ask(message, history=history, model=setup.model, **setup.options))
+    reply, local = history[-1], persona.runtime.models()
     if reply.verdict in ("unknown", "chat"):
         return {"reply": reply.text, "scores": {"answered": False}}
     prompt = prompts.prompt(persona.narrator, None, sentences.texts(reply.text))
     lines = chat.complete(local.chat, prompt, _FACT_TOKENS)
     claims = dict.fromkeys(claim for _, claim in prompts.parse(lines) or ())
     outcomes = {claim.sentence: outcome(claim, persona, local) for claim in claims}
-    hits = persona._search().recall(reply.text)[:_NEAREST]
-    rating, ruling = cast.rating(
+    hits = persona.runtime.search().recall(reply.text)[:_NEAREST]
+    rating, ruling = setup.rating(
         "\n".join(["From an interview:", *(f"> {hit.passage.window}" for hit in hits)])
         + f"\n\nA later statement: {reply.text}\nDoes it agree with the interview? 5 is fully.",
         1,
@@ -95,7 +95,7 @@ def play(item: Item, cast: Cast) -> Row:
 
 def outcome(claim: Claim, persona: Persona, local: Models) -> str:
     """Only a plain denial, or another name or number in the same place, contradicts."""
-    store, said = persona._store, f"{claim.sentence}."
+    store, said = persona.runtime.store, f"{claim.sentence}."
     near = store.facts(store.nearest("facts", local.embed(claim.sentence), _NEAREST))
     if any(local.entails(f"{fact.sentence}.", said) >= _SURE for fact in near):
         return "supported"

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from thinkpersona.english.words import one_line
 from thinkpersona.evals.benchmarks import overlap
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
@@ -63,22 +63,22 @@ def read(path: Path) -> list[Item]:
     return [Item(scene.book, scene) for scene in forms.rows(Scene, path)]
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     scene: Scene = item.data
     lines: list[_Line] = []
     unchosen = 0
-    while len(lines) < cast.options["turns"]:
-        speaker, chosen = _next(scene, lines, cast)
+    while len(lines) < setup.options["turns"]:
+        speaker, chosen = _next(scene, lines, setup)
         if speaker is None:
             break
         unchosen += not chosen
-        lines.append(_Line(character=speaker, message=_act(scene, speaker, lines, cast)))
+        lines.append(_Line(character=speaker, message=_act(scene, speaker, lines, setup)))
     acted, original = _script(lines), _script(scene.dialogues)
     spoken = sum(line.character != _ENVIRONMENT for line in lines)
     scores: dict[str, float | None] = dict(overlap.scores(acted, [original]))
     unparsed = []
     for dimension, fault in _DIMENSIONS.items():
-        ruling = cast.ruling(
+        ruling = setup.ruling(
             f"A scene of {scene.book}: {scene.scenario}\n\nThe original:\n{original}\n\n"
             f"A re-enactment:\n{acted}\n\nList each flaw of the re-enactment in which {fault}, "
             'with a severity from 1 to 5. Reply in JSON: {"flaws": [{"severity": 3, "flaw": ""}]}',
@@ -112,7 +112,7 @@ def _script(lines: Sequence[_Line], own: str = "") -> str:
     return "\n".join(f"{character}: {one_line(message)}" for character, message in told)
 
 
-def _next(scene: Scene, lines: Sequence[_Line], cast: Cast) -> tuple[str | None, bool]:
+def _next(scene: Scene, lines: Sequence[_Line], setup: Setup) -> tuple[str | None, bool]:
     """Who speaks, or None at the end; and whether the model chose. If not, they take turns."""
     last, names = lines[-1].character if lines else "", scene.speaking_characters_w_env
     others = [name for name in names if name != last] or names
@@ -120,7 +120,7 @@ def _next(scene: Scene, lines: Sequence[_Line], cast: Cast) -> tuple[str | None,
         f"A scene: {scene.scenario}\n{_script(lines)}\n\n"
         f"Who speaks next? Reply with one of: {', '.join(others)}; or END if the scene is over."
     )
-    reply = chat.complete(cast.model, [Message("user", prompt)], 8)
+    reply = chat.complete(setup.model, [Message("user", prompt)], 8)
     if reply.startswith("END") and len(lines) >= len(names):
         return None, True
     if named := [name for name in others if name.lower() in reply.lower()]:
@@ -129,16 +129,16 @@ def _next(scene: Scene, lines: Sequence[_Line], cast: Cast) -> tuple[str | None,
     return min(actors, key=[line.character for line in lines].count), False
 
 
-def _act(scene: Scene, name: str, lines: Sequence[_Line], cast: Cast) -> str:
+def _act(scene: Scene, name: str, lines: Sequence[_Line], setup: Setup) -> str:
     if name == _ENVIRONMENT:
         role = "You are the scene's environment. Tell briefly what happens around the characters."
     else:
-        profile = scene.character_profiles.get(name, "").split()[: cast.options["profile_words"]]
+        profile = scene.character_profiles.get(name, "").split()[: setup.options["profile_words"]]
         motive = " ".join(c.thought or c.motivation for c in scene.key_characters if c.name == name)
         role = (
             f"You are {name}, from {scene.book}. {' '.join(profile)}\nOn your mind: {motive}\n"
             "Say one short turn. Put private [thoughts] in brackets, and (actions) in parentheses."
         )
     told = _script(lines, name) or "The scene begins."
-    reply = cast.reply([Message("system", f"{role}\n{scene.scenario}"), Message("user", told)])
+    reply = setup.reply([Message("system", f"{role}\n{scene.scenario}"), Message("user", told)])
     return one_line(reply.removeprefix(f"{name}:").strip().partition("\n")[0])

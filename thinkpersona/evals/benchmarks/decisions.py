@@ -15,7 +15,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf import chat
 from thinkpersona.graph.schema import Passage, Source, Span
 from thinkpersona.graph.sqlite import SqliteStore
@@ -108,12 +108,12 @@ def _case(entry: Any, where: str, books: Path) -> tuple[str, Case]:
     return line.book, Case(text, dilemma, line.answer, line.support)
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     """The judge, if there is one, writes the description and picks the episodes."""
-    case, writer = item.data, cast.judge or cast.model
-    way, budget = cast.options["description"], cast.options["words"]
+    case, writer = item.data, setup.judge or setup.model
+    way, budget = setup.options["description"], setup.options["words"]
     key = journal.key(case.text, case.dilemma, chat.identity(writer), way, budget)
-    kept = Journal(cast.out / "decisions-contexts.jsonl")
+    kept = Journal(setup.out / "decisions-contexts.jsonl")
     contexts = kept.row(key, lambda: _contexts(case, writer, way, budget))
     scores: dict[str, bool] = {}
     weighed = {}
@@ -121,7 +121,7 @@ def play(item: Item, cast: Cast) -> Row:
         description, episodes, rows = contexts[method]
         shown = list(map(as_passage, rows))
         weighed[method] = charmap.weigh(
-            cast.model, case.dilemma, Context(description, episodes, shown)
+            setup.model, case.dilemma, Context(description, episodes, shown)
         )
         scores[method] = weighed[method].index(max(weighed[method])) == case.answer
         if case.support and method not in ("description", "no-context"):

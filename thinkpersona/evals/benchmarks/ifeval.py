@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
@@ -39,8 +39,8 @@ def read(path: Path) -> list[Item]:
     return [Item("", prompt) for prompt in prompts]
 
 
-def play(item: Item, cast: Cast) -> Row:
-    reply = cast.reply([Message("user", item.data.prompt)])
+def play(item: Item, setup: Setup) -> Row:
+    reply = setup.reply([Message("user", item.data.prompt)])
     with _checking:
         random.seed(0)  # A check draws any argument that its row leaves out.
         scores = _checker()[0].process_results(item.data.model_dump(), [reply])

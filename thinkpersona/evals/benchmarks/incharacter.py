@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
@@ -95,16 +95,16 @@ def read(folder: Path, scale: Path | None = None, only: Sequence[str] = ()) -> l
     return items
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     probe: Probe = item.data
     (low, high), asked = probe.range, probe.question
-    reply = cast.reply([Message("system", probe.role), Message("user", asked.rewritten_en)])
+    reply = setup.reply([Message("system", probe.role), Message("user", asked.rewritten_en)])
     names = {
         part for alias in (probe.character, *probe.aliases) for part in (alias, *alias.split())
     }
     mask = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     masked = re.sub(rf"\b(?:{mask})\b", "<the participant>", reply)
-    option, ruling = cast.rating(
+    option, ruling = setup.rating(
         f"How far does a participant agree that a statement describes them? {low} is strong "
         f"disagreement, and {high} strong agreement.\nStatement: {asked.origin_en}\n"
         f"Asked: {asked.rewritten_en}\nThe participant: {masked}",

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from thinkpersona.evals.benchmarks import overlap
-from thinkpersona.evals.benchmarks.runner import Cast, Figures, Item, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
@@ -43,12 +43,12 @@ def read(path: Path) -> list[Item]:
     return items
 
 
-def play(item: Item, cast: Cast) -> Row:
+def play(item: Item, setup: Setup) -> Row:
     row = item.data
     if isinstance(row, Prediction):
         return {"reply": row.predict, "scores": overlap.scores(row.predict, [row.label])}
     system = f"You are {row.role}. {row.description} Answer as {row.role} would, in character."
-    reply = cast.reply([Message("system", system), Message("user", row.question.strip())])
+    reply = setup.reply([Message("system", system), Message("user", row.question.strip())])
     return {"reply": reply, "scores": overlap.scores(reply, row.generated)}
 
 

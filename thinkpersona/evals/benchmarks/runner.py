@@ -42,7 +42,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cast:
+class Setup:
     model: BaseChatModel
     judge: BaseChatModel | None = None
     tokens: int  # at most, in a local model's reply
@@ -76,7 +76,7 @@ def sample(items: Sequence[Item], limit: int | None, seed: int) -> list[Item]:
 def run(
     name: str,
     items: Sequence[Item],
-    cast: Cast,
+    setup: Setup,
     progress: Progress,
     *,
     limit: int | None = None,
@@ -85,14 +85,14 @@ def run(
 ) -> dict[str, Any]:
     """Play a sample, and write `out/NAME-LABEL.json`."""
     benchmark, chosen = module(name), sample(items, limit, seed)
-    model, judge = chat.identity(cast.model), cast.judge and chat.identity(cast.judge)
-    temperature = getattr(cast.model, "temperature", None)
-    settings = {"tokens": cast.tokens, "temperature": temperature, "seed": seed, **cast.options}
-    kept = Journal(cast.out / f"{name}.jsonl")
+    model, judge = chat.identity(setup.model), setup.judge and chat.identity(setup.judge)
+    temperature = getattr(setup.model, "temperature", None)
+    settings = {"tokens": setup.tokens, "temperature": temperature, "seed": seed, **setup.options}
+    kept = Journal(setup.out / f"{name}.jsonl")
 
     def played(item: Item) -> Row:
         key = journal.key(item.data, model, judge, settings)
-        return kept.row(key, lambda: {"item": journal.key(item.data)} | benchmark.play(item, cast))
+        return kept.row(key, lambda: {"item": journal.key(item.data)} | benchmark.play(item, setup))
 
     rows = []
     pool = ThreadPoolExecutor(benchmark.AT_ONCE)
@@ -118,7 +118,7 @@ def run(
             for figure, value in benchmark.figures(rows).items()
         },
     }
-    file = cast.out / f"{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', result['label'])}.json"
+    file = setup.out / f"{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', result['label'])}.json"
     file.write_text(json.dumps(result | {"rows": rows}, indent=1) + "\n", encoding="utf-8")
     return result
 

@@ -100,12 +100,12 @@ def _logged() -> Progress:
 
 def _stretches(path: Path, progress: Progress, apart: bool) -> list[list[voices.Stretch]]:
     heard: list[list[voices.Stretch]] = []
-    ear = None
+    finder = None
     for samples in sound.pieces(path):
         stage = f"Listening for voices in {path.name}, part {len(heard) + 1}"
         progress(stage, 0, 1)
-        ear = ear or voices.Ear(apart=apart)
-        heard.append(ear.stretches(samples))
+        finder = finder or voices.SpeechFinder(apart=apart)
+        heard.append(finder.stretches(samples))
         progress(stage, 1, 1)
     return heard
 

@@ -1,6 +1,6 @@
 """Speakers' labels. A label is whatever recurs in the label's place.
 
-The place in which most names recur is the file's layout, and those names are its cast, whatever
+The place in which most names recur is the file's layout, and those names are its speakers, whatever
 they look like. Looks count only for a name that doesn't recur, and such a guess is marked.
 """
 
@@ -51,7 +51,7 @@ class Labels(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class _Layout:
     place: Place | None
-    cast: frozenset[str]
+    speakers: frozenset[str]
     pairs: Counter[tuple[str, Place]]  # names in the other places
     capitalised: bool  # whether turns open with a capital letter
     unbroken: bool  # whether every paragraph opens with a label
@@ -118,27 +118,27 @@ def _layout(text: str, rows: list[Row]) -> _Layout:
     for index, row in enumerate(rows):
         for split in row.splits:
             seen[split.place].append((index, split))
-    casts = {place: _cast(text, rows, place, used) for place, used in seen.items()}
+    candidates = {place: _speakers(text, rows, place, used) for place, used in seen.items()}
 
     def rank(place: Place) -> tuple[int, bool, bool, bool]:
-        turns = sum(_bare(split.name) in casts[place] for _, split in seen[place])
+        turns = sum(_bare(split.name) in candidates[place] for _, split in seen[place])
         return turns, place.separator == ":", place.timed, not place.separator
 
-    best = max((place for place in casts if casts[place]), key=rank, default=None)
-    cast = casts[best] if best else frozenset()
-    turns = {index: s for index, s in (seen[best] if best else ()) if _bare(s.name) in cast}
+    best = max((place for place in candidates if candidates[place]), key=rank, default=None)
+    speakers = candidates[best] if best else frozenset()
+    turns = {index: s for index, s in (seen[best] if best else ()) if _bare(s.name) in speakers}
     lowercase = sum(_opens_small(text, split) for split in turns.values())
     others = [r for n, r in enumerate(rows) if n not in turns and n > min(turns, default=0)]
     return _Layout(
         place=best,
-        cast=cast,
+        speakers=speakers,
         pairs=Counter((_bare(s.name), s.place) for row in others for s in row.splits),
         capitalised=lowercase * 10 <= len(turns),
         unbroken=all(row.splits for row in others),
     )
 
 
-def _cast(
+def _speakers(
     text: str, rows: list[Row], place: Place, used: list[tuple[int, Split]]
 ) -> frozenset[str]:
     """Those who take turns in a place; nobody, if it is no label's place."""
@@ -151,7 +151,7 @@ def _cast(
         used = [(n, s) for n, s in used if is_name(s.name) or not (n in bare or _wraps(rows, n))]
     names = [_bare(split.name) for _, split in used]
     counts, dense = Counter(names), len(used) * 3 >= len(rows)
-    cast = frozenset(
+    speakers = frozenset(
         name
         for name, count in counts.items()
         if count > 1 and not _INTERJECTION.fullmatch(name)
@@ -159,27 +159,27 @@ def _cast(
     )
     asking = sum("?" in text[a.end : b.end][-300:] for (_, a), (_, b) in pairwise(used))
     asks = asking * 7 > len(used)
-    if not cast:  # Too short for anything to recur, so every line must be part of it.
+    if not speakers:  # Too short for anything to recur, so every line must be part of it.
         whole = len(used) * (1 if place.separator else 2) == len(rows) and asks
         named = place.timed and len(used) > 1 and all(map(is_name, names))
         marked = place.timed or place.separator == ":"
         return frozenset(names if named or (whole and marked) or names == ["Q", "A"] else ())
     if place.separator == ":":
-        usual = {name for name in cast if len(counts) > 1 and counts[name] * 10 >= len(used)}
-        return frozenset(n for n in cast if place.timed or is_name(n) or n in usual or dense)
-    if sum(counts[name] for name in cast) < 0.6 * len(used):
+        usual = {name for name in speakers if len(counts) > 1 and counts[name] * 10 >= len(used)}
+        return frozenset(n for n in speakers if place.timed or is_name(n) or n in usual or dense)
+    if sum(counts[name] for name in speakers) < 0.6 * len(used):
         return frozenset()
-    changes = sum(a != b for a, b in pairwise(name for name in names if name in cast))
+    changes = sum(a != b for a, b in pairwise(name for name in names if name in speakers))
     spread = len(text) - used[-1][1].end < max(1000, 0.8 * len(text))
     brief = len(used) == 3 and names[0] == names[2] and asks and dense
-    takes_turns = changes > 1 and spread and (asks or len(cast) < 4)
-    return frozenset(names) if brief else cast if place.timed or takes_turns else frozenset()
+    takes_turns = changes > 1 and spread and (asks or len(speakers) < 4)
+    return frozenset(names) if brief else speakers if place.timed or takes_turns else frozenset()
 
 
 def _is_known(split: Split, layout: _Layout) -> bool:
-    """Whether one of the cast stands where a label can."""
+    """Whether one of the speakers stands where a label can."""
     name, place = _bare(split.name), split.place
-    if name not in layout.cast or not layout.place:
+    if name not in layout.speakers or not layout.place:
         return False
     if layout.place.dated:
         return place.dated and place.separator == layout.place.separator
@@ -198,7 +198,7 @@ def _stranger(row: Row, layout: _Layout) -> Split | None:
         split
         for split in row.splits
         if split.place.separator == ":"
-        or (split.name == _bare(split.name) in layout.cast and len(split.name) > 1)
+        or (split.name == _bare(split.name) in layout.speakers and len(split.name) > 1)
         or (split.place.timed and not split.place.separator and layout.place)
     )
     return next(likely, None)
@@ -210,7 +210,7 @@ def _judge(text: str, rows: list[Row], index: int, split: Split, layout: _Layout
     colon = place.separator == ":"
     if not layout.place:
         return "label" if colon and is_name(name) else "speech"
-    if _bare(name) in layout.cast:
+    if _bare(name) in layout.speakers:
         return "unsure"
     if "[N" in place.frame or "(N" in place.frame:
         if not colon and not place.timed and name.islower():  # It may be a sound.

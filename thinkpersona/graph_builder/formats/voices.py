@@ -57,7 +57,7 @@ def available() -> bool:
     return find_spec("senko") is not None
 
 
-class Ear:
+class SpeechFinder:
     def __init__(self, *, apart: bool = True) -> None:
         """Unless it tells voices `apart`, all speech has the same print."""
         import torch

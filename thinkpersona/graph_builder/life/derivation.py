@@ -28,16 +28,16 @@ def derive(store: Store, sources: Sequence[Source], passages: Sequence[Passage])
             runs += stories.divide(read)
     told = [note for run in runs for note in run]
     facts = store.facts(key for correction in corrections for key in correction.facts)
-    cast = people.follow(told, corrections, {fact.id: fact for fact in facts})
+    known = people.follow(told, corrections, {fact.id: fact for fact in facts})
     born = years.date(told, runs) if told else None
     present: defaultdict[Citation, list[str]] = defaultdict(list)
-    for person in cast:
+    for person in known:
         for sentence in person.mentions:
             present[sentence].append(person.id)
     return Life(
         statements=tuple(note.statement() for note in told),
         stories=tuple(stories.story(run, present) for run in runs),
-        people=tuple(cast),
+        people=tuple(known),
         periods=tuple(periods.course(told, born)),
         born=born,
     )

@@ -10,7 +10,7 @@ from thinkpersona.english.quotations import SAYING
 from thinkpersona.graph.life import SOMEBODY, Person
 from thinkpersona.graph.schema import Citation, Correction, Fact
 from thinkpersona.graph_builder.life import mentions
-from thinkpersona.graph_builder.life.cast import Cast, Human
+from thinkpersona.graph_builder.life.known_people import Human, KnownPeople
 from thinkpersona.graph_builder.life.mentions import Mention
 from thinkpersona.graph_builder.life.notes import Note
 
@@ -65,8 +65,8 @@ def follow(
     """Sets each note's `about` and `antecedent`."""
     listener = _Listener(notes)
     subjects = [listener.hear(at, note) for at, note in enumerate(notes)]
-    moved = listener.cast.correct(corrections, facts)
-    people = dict(listener.cast.people())
+    moved = listener.known.correct(corrections, facts)
+    people = dict(listener.known.people())
     for note, human in zip(notes, subjects, strict=True):
         for _ in corrections:
             human = moved.get((human, note.cited), human) if human else None
@@ -77,7 +77,7 @@ def follow(
 
 class _Listener:
     def __init__(self, notes: Sequence[Note]) -> None:
-        self.cast = Cast()
+        self.known = KnownPeople()
         self._is_name = mentions.roll(notes)
         self._seen: list[_Seen] = []
         self._subject: Human | None = None  # of the sentence before
@@ -117,7 +117,7 @@ class _Listener:
         self._subject = subject
         met = self._met.human if self._met and at - self._met.at <= _COURTSHIP else None
         if met and note.is_own and _WE_MARRIED.search(text) and not kinship.is_kin(met.role):
-            self.cast.learn(met, note.cited, role="spouse")
+            self.known.learn(met, note.cited, role="spouse")
         return subject
 
     def _resolve(
@@ -167,14 +167,14 @@ class _Listener:
             owner = (last if mention.owner == "last" else None) or self._antecedent(
                 mention.owner, now
             )
-        human = self.cast.find(name, role, owner, mention.sex, now, new=mention.new)
+        human = self.known.find(name, role, owner, mention.sex, now, new=mention.new)
         if last and (
             (_NAME_IS.search(before) and not last.called) or (_IS.search(before) and not name)
         ):
             human = last  # "His name was Tom." "He was my boss."
         elif _NAME_IS.search(before) and last and last.fits(name, "", None, ""):
             human = last
-        self.cast.learn(human, cited, name, role, owner)
+        self.known.learn(human, cited, name, role, owner)
         human.sex = human.sex or mention.sex
         human.named_in = cited if name or human is not last else human.named_in
         return human
@@ -187,7 +187,7 @@ class _Listener:
         if after and note.is_own and human.called and not human.role and not note.strikes:
             bore = after["bore"] and (after["me"] or note is self._opening)
             role = after["role"] or "mother" * bool(bore) or "predecessor" * bool(after["before"])
-            self.cast.learn(human, note.cited, role=role)
+            self.known.learn(human, note.cited, role=role)
         if not note.is_own or owns or words.negated(before[-30:]) or mention.role:
             return
         if _MET.search(before) and mention.name:
@@ -195,7 +195,7 @@ class _Listener:
         for role, pattern in _TIES.items():
             free = not human.role or (role == "spouse" and not kinship.family(human.role))
             if human.called and free and pattern.search(before) and not note.strikes:
-                self.cast.learn(human, note.cited, role=role)
+                self.known.learn(human, note.cited, role=role)
 
     def _antecedent(self, sex: str, now: int, *, acted_on: bool = False) -> Human:
         """The one of that sex who is most in mind."""

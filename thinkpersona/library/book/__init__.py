@@ -45,7 +45,7 @@ def write(persona: Persona, out: Path) -> None:
 
 
 def render(persona: Persona) -> str:
-    store = persona._store
+    store = persona.runtime.store
     sources, made = store.sources(), store.corrections()
     setter = Typesetter(
         store.life(),
@@ -53,8 +53,8 @@ def render(persona: Persona) -> str:
         {passage.id: passage for passage in store.passages()},
         Spelling(made),
     )
-    tales = order.tales(setter)
-    if not tales:
+    sections = order.sections(setter)
+    if not sections:
         raise InputError(
             f"{persona.narrator} has told no story yet. "
             f"Add some with: thinkpersona interview {persona.name}"
@@ -62,16 +62,16 @@ def render(persona: Persona) -> str:
     overruling = [c for c in made if c.new and c.action == "strike" and _overrules(c, setter)]
     printed: list[Printed] = []
     quotable: dict[Citation, str] = {}
-    for number, tale in enumerate(tales, 1):
-        anchor, edits = f"story-{number}", {s.cited: _edits(s, overruling) for s in tale.told}
+    for number, section in enumerate(sections, 1):
+        anchor, edits = f"story-{number}", {s.cited: _edits(s, overruling) for s in section.told}
         quotable |= {cited: anchor for cited, new in edits.items() if not new}
         corrections = dict.fromkeys(new for each in edits.values() for new in each)
         printed.append(
             Printed(
                 anchor,
-                titles.title(tale, setter, {story.title for story in printed}),
-                list(tale.paragraphs),
-                _source(tale.told[0], setter),
+                titles.title(section, setter, {story.title for story in printed}),
+                list(section.paragraphs),
+                _source(section.told[0], setter),
                 list(map(setter.spelling.meant, corrections)),
             )
         )
@@ -83,7 +83,7 @@ def render(persona: Persona) -> str:
         written=any(p.kind == "written" for story in printed for p in story.paragraphs),
         chapters=[
             Chapter(heading, [next(stories) for _ in told])
-            for heading, told in chapters.chapters(setter, tales)
+            for heading, told in chapters.chapters(setter, sections)
         ],
         timeline=list(lists.timeline()),
         people=list(lists.people()),

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from thinkpersona.library.book.order import EARLY, Stage, Tale
+from thinkpersona.library.book.order import EARLY, Section, Stage
 from thinkpersona.library.book.text import Typesetter
 
 _ENDS = {Stage.BEGINNINGS: "Beginnings", Stage.REFLECTIONS: "Looking back"}
@@ -40,9 +40,9 @@ _PACE = 170  # a book of so many words has one chapter, and one of four times as
 Array = NDArray[np.float64]
 
 
-def chapters(setter: Typesetter, tales: Sequence[Tale]) -> list[tuple[str, list[Tale]]]:
-    found: list[tuple[str, list[Tale]]] = []
-    for stage, group in groupby(tales, key=lambda tale: tale.stage):
+def chapters(setter: Typesetter, sections: Sequence[Section]) -> list[tuple[str, list[Section]]]:
+    found: list[tuple[str, list[Section]]] = []
+    for stage, group in groupby(sections, key=lambda section: section.stage):
         told = list(group)
         found += [(_ENDS[stage], told)] if stage in _ENDS else _middle(setter, told)
     opening = found[0][1]
@@ -55,11 +55,13 @@ def chapters(setter: Typesetter, tales: Sequence[Tale]) -> list[tuple[str, list[
     ]
 
 
-def _middle(setter: Typesetter, tales: list[Tale]) -> list[tuple[str, list[Tale]]]:
+def _middle(setter: Typesetter, sections: list[Section]) -> list[tuple[str, list[Section]]]:
     """A heading is used twice only where no other, and nobody's name, fits."""
     life = setter.life
-    sizes = np.array([max(tale.size, 1) for tale in tales], dtype=float)
-    chances = np.array([[t.chance(life, topics) for topics in _HEADINGS.values()] for t in tales])
+    sizes = np.array([max(section.size, 1) for section in sections], dtype=float)
+    chances = np.array(
+        [[t.chance(life, topics) for topics in _HEADINGS.values()] for t in sections]
+    )
     usual = _USUAL * np.average(chances, axis=0, weights=sizes)
     runs = _parted(chances - usual, sizes)
     means = [np.average(chances[run], axis=0, weights=sizes[run]) for run in runs]
@@ -74,21 +76,21 @@ def _middle(setter: Typesetter, tales: list[Tale]) -> list[tuple[str, list[Tale]
         if name not in headings.values():
             headings.setdefault(n, name)
     for n, (run, mean) in enumerate(zip(runs, means, strict=True)):
-        if (name := _hero(setter, tales[run])) and name not in headings.values():
+        if (name := _hero(setter, sections[run])) and name not in headings.values():
             headings.setdefault(n, name)
         likeliest = list(_HEADINGS)[int(mean.argmax())]
         headings.setdefault(n, likeliest if mean.max() >= _USUAL * _FITS else "Memories")
-    return [(headings[n], tales[run]) for n, run in enumerate(runs)]
+    return [(headings[n], sections[run]) for n, run in enumerate(runs)]
 
 
-def _hero(setter: Typesetter, tales: Sequence[Tale]) -> str:
+def _hero(setter: Typesetter, sections: Sequence[Section]) -> str:
     """Whom the most of it speaks of, if anybody."""
     sizes = Counter[str]()
-    for tale in tales:
-        told = {said.cited for said in tale.told}
+    for section in sections:
+        told = {said.cited for said in section.told}
         for who in setter.life.people:
-            sizes[who.name] += tale.size * (len(told.intersection(who.mentions)) > 1)
-    most = _MOST * sum(tale.size for tale in tales)
+            sizes[who.name] += section.size * (len(told.intersection(who.mentions)) > 1)
+    most = _MOST * sum(section.size for section in sections)
     return setter.spelling.meant(
         next((n for n, size in sizes.most_common() if n and size >= most), "")
     )

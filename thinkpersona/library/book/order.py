@@ -1,8 +1,8 @@
-"""Paragraphs gathered into tales, and the tales put in the order of the life.
+"""Paragraphs gathered into sections, and the sections put in the order of the life.
 
-People mostly tell things in order, and a tale out of its place is worse than one left where it was
-told. So only a tale that stands alone moves: by its year, with the undated ones that follow it, or
-to either end of the book if it plainly answers a question on beginnings or on reflections.
+People mostly tell things in order, and a section out of its place is worse than one left where it
+was told. So only a section that stands alone moves: by its year, with the undated ones that follow
+it, or to either end of the book if it plainly answers a question on beginnings or on reflections.
 """
 
 import re
@@ -19,10 +19,10 @@ from thinkpersona.library.book.text import Paragraph, Piece, Typesetter, size
 
 EARLY = ("origins", "childhood", "parents")
 _REFLECTIVE = ("advice", "regret", "beliefs", "faith", "character")
-_SURE = 0.65  # the chance of a topic that moves a tale
-_RARE = 0.12  # the share of tales that may hold a word which marks a subject
+_SURE = 0.65  # the chance of a topic that moves a section
+_RARE = 0.12  # the share of sections that may hold a word which marks a subject
 _TERSE = 3  # words in a question
-_SLIGHT, _FULL, _LONG = 70, 130, 330  # words in a tale
+_SLIGHT, _FULL, _LONG = 70, 130, 330  # words in a section
 _A_LIFE, _GROWN, _ABOUT_THEN, _A_LEAP = 100, 18, 2, 20  # years
 _SELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|me)\b")
 
@@ -34,7 +34,7 @@ class Stage(IntEnum):
 
 
 @dataclass
-class Tale:
+class Section:
     """What the book prints under one title. It may hold several of the life's stories."""
 
     pieces: list[Piece]
@@ -71,13 +71,15 @@ class Tale:
         return sum(share * max(s.topics.get(t, 0.0) for t in topics) for s, share in stories)
 
 
-def tales(setter: Typesetter) -> list[Tale]:
-    found: list[Tale] = []
+def sections(setter: Typesetter) -> list[Section]:
+    found: list[Section] = []
     for _, pieces in groupby(setter.pieces(), key=lambda piece: piece.told[0].cited.source):
         told = list(_divided(setter, pieces))
         _place(told, found[-1].year if found else 0, setter)
         found += _joined(told)
-    return sorted(found, key=lambda tale: (tale.stage, tale.year * (tale.stage == Stage.MIDDLE)))
+    return sorted(
+        found, key=lambda section: (section.stage, section.year * (section.stage == Stage.MIDDLE))
+    )
 
 
 def year_of(said: Statement, setter: Typesetter) -> int | None:
@@ -89,18 +91,18 @@ def year_of(said: Statement, setter: Typesetter) -> int | None:
     return said.when.year if said.when.year >= earliest else None
 
 
-def _divided(setter: Typesetter, pieces: Iterator[Piece]) -> Iterator[Tale]:
-    tale = Tale([next(pieces)])
+def _divided(setter: Typesetter, pieces: Iterator[Piece]) -> Iterator[Section]:
+    section = Section([next(pieces)])
     for piece in pieces:
-        first, last = piece.told[0], tale.pieces[-1]
+        first, last = piece.told[0], section.pieces[-1]
         story = setter.life.story_of(first.cited)
-        fresh = story is not setter.life.story_of(last.told[0].cited) or tale.size >= _LONG
-        long = tale.size >= _LONG and fresh and not leaning.leans(first.told)
+        fresh = story is not setter.life.story_of(last.told[0].cited) or section.size >= _LONG
+        long = section.size >= _LONG and fresh and not leaning.leans(first.told)
         if not last.paragraphs[-1].text.endswith(":") and (long or _opens(piece, fresh, setter)):
-            yield tale
-            tale = Tale([])
-        tale.pieces.append(piece)
-    yield tale
+            yield section
+            section = Section([])
+        section.pieces.append(piece)
+    yield section
 
 
 def _opens(piece: Piece, fresh: bool, setter: Typesetter) -> bool:
@@ -120,16 +122,16 @@ def _own_year(told: Sequence[Statement], setter: Typesetter) -> int | None:
     return next(filter(None, (year_of(said, setter) for said in own)), None)
 
 
-def _place(told: Sequence[Tale], year: int, setter: Typesetter) -> None:
+def _place(told: Sequence[Section], year: int, setter: Typesetter) -> None:
     """An answer may leap to another time. The talk comes back at a question on something else."""
-    matters = [words.content(" ".join(said.told for said in tale.told)) for tale in told]
+    matters = [words.content(" ".join(said.told for said in section.told)) for section in told]
     counts = Counter(word for matter in matters for word in matter)
     common = {word for word, n in counts.items() if n > max(_RARE * len(told), 3)}
     left, asked = 0, False
-    for n, tale in enumerate(told):
-        opening = tale.pieces[0]
+    for n, section in enumerate(told):
+        opening = section.pieces[0]
         goes_on = not opening.question and leaning.goes_on(opening.told[0].told)
-        dated = _own_year(tale.told[: 2 if goes_on else None], setter)
+        dated = _own_year(section.told[: 2 if goes_on else None], setter)
         if (
             left
             and opening.question
@@ -138,38 +140,38 @@ def _place(told: Sequence[Tale], year: int, setter: Typesetter) -> None:
             year, left = left, 0
         # A book's author has put it in order.
         if setter.passages[opening.told[0].passage].chapter is None:
-            tale.stage = _stage(tale, dated, setter.life, first=not n)
+            section.stage = _stage(section, dated, setter.life, first=not n)
             if asked and not opening.question and not dated:
-                tale.stage = told[n - 1].stage  # The rest of an answer goes with its opening.
-            if tale.stage == Stage.MIDDLE and dated and not year - _ABOUT_THEN <= dated <= year:
+                section.stage = told[n - 1].stage  # The rest of an answer goes with its opening.
+            if section.stage == Stage.MIDDLE and dated and not year - _ABOUT_THEN <= dated <= year:
                 leaps = year and abs(dated - year) > _A_LEAP and not opening.question
                 left, year = year if leaps else 0, dated
-        tale.year, asked = year, asked or bool(opening.question)
+        section.year, asked = year, asked or bool(opening.question)
 
 
-def _stage(tale: Tale, dated: int | None, life: Life, *, first: bool) -> Stage:
-    opening, born = tale.pieces[0], life.born
+def _stage(section: Section, dated: int | None, life: Life, *, first: bool) -> Stage:
+    opening, born = section.pieces[0], life.born
     young = not dated or not born or dated <= born.year + _GROWN
     if born and born.how == "said" and any(s.cited == born.basis[0] for s in opening.told[:3]):
         return Stage.BEGINNINGS
-    if (opening.question or first) and young and tale.chance(life, EARLY) >= _SURE:
+    if (opening.question or first) and young and section.chance(life, EARLY) >= _SURE:
         return Stage.BEGINNINGS
-    if opening.question and not dated and tale.chance(life, _REFLECTIVE) >= _SURE:
+    if opening.question and not dated and section.chance(life, _REFLECTIVE) >= _SURE:
         return Stage.REFLECTIONS
     return Stage.MIDDLE
 
 
-def _joined(told: Sequence[Tale]) -> list[Tale]:
-    """A slight tale joins the one before it, unless the book parts the two."""
+def _joined(told: Sequence[Section]) -> list[Section]:
+    """A slight section joins the one before it, unless the book parts the two."""
     joined = list(told[:1])
-    for tale, following in zip(told[1:], [*told[2:], None], strict=False):
+    for section, following in zip(told[1:], [*told[2:], None], strict=False):
         last = joined[-1]
-        together = tale.year == last.year and tale.stage in (last.stage, Stage.MIDDLE)
+        together = section.year == last.year and section.stage in (last.stage, Stage.MIDDLE)
         starts_a_run = last.size >= _FULL and following and following.size < _SLIGHT
-        slight = tale.size < _SLIGHT and (not starts_a_run or not tale.pieces[0].question)
-        after_a_slight = last.size < _SLIGHT and last.stage == tale.stage
+        slight = section.size < _SLIGHT and (not starts_a_run or not section.pieces[0].question)
+        after_a_slight = last.size < _SLIGHT and last.stage == section.stage
         if together and (slight or after_a_slight):
-            last.pieces += tale.pieces
+            last.pieces += section.pieces
         else:
-            joined.append(tale)
+            joined.append(section)
     return joined

@@ -1,4 +1,4 @@
-"""A tale's title: that of its longest story which reads as one. None is better than a stump."""
+"""A section's title: that of its longest story which reads as one. None is better than a stump."""
 
 import re
 from collections.abc import Collection
@@ -6,17 +6,17 @@ from collections.abc import Collection
 from thinkpersona.english import verbs, words
 from thinkpersona.graph.life import Story
 from thinkpersona.library.book import leaning
-from thinkpersona.library.book.order import Tale
+from thinkpersona.library.book.order import Section
 from thinkpersona.library.book.text import Typesetter
 
-_ENOUGH = 0.25  # of the tale's words
+_ENOUGH = 0.25  # of the section's words
 _MAY_OPEN = {"i", "we", "my", "our", "a", "an", "the", "in", "at", "on", "to", "there", "no", "not"}
 _SUBORDINATE = re.compile(r"\b(?:what|that|who|which|if|where|as)\b|[?\"“”—]")
 
 
-def title(tale: Tale, setter: Typesetter, taken: Collection[str]) -> str:
-    said = " ".join(each.told for each in tale.told)
-    for story, share in tale.stories(setter.life):
+def title(section: Section, setter: Typesetter, taken: Collection[str]) -> str:
+    said = " ".join(each.told for each in section.told)
+    for story, share in section.stories(setter.life):
         text = setter.spelling.meant(story.title)
         if share >= _ENOUGH and text not in taken and _is_whole(story, setter, said):
             return text

@@ -17,7 +17,7 @@ from thinkpersona.gguf.chat import ChatGGUF
 _one_at_a_time = threading.Lock()
 
 
-class Stock(ChatGGUF):
+class PlainLlama(ChatGGUF):
     """It gets our threads and any GPU, which its own defaults would leave unused."""
 
     def _generate(

@@ -47,7 +47,7 @@ class Human:
         return not name or all(names.agree(name, other) for other in self.called)
 
 
-class Cast:
+class KnownPeople:
     def __init__(self) -> None:
         self.humans: list[Human] = []
         self._by_word: dict[str, list[Human]] = {}

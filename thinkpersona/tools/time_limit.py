@@ -39,7 +39,7 @@ _DATES_THE_LAST = re.compile(r"\W*(?:and )?(?:that|this|it) (?:was|happened|woul
 _ALL = 10**7
 
 
-class Horizon:
+class LimitedRecord:
     """A `Record` of what a store held at one revision, up to the limit."""
 
     def __init__(self, store: Store, as_of: int | str) -> None:
