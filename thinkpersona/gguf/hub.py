@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
 
 from thinkpersona.errors import InputError, RunError, ThinkPersonaError
 from thinkpersona.system import privacy
@@ -27,6 +26,8 @@ REVISIONS = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    # Unpinned, it would be looked up on the network each time that somebody speaks.
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
 
 
@@ -60,40 +61,26 @@ def fetch(model: str, *, weights: bool = True) -> Path:
     privacy.stop_telemetry()
     from huggingface_hub import snapshot_download
 
-    if weights:
-        log.info("Fetching %s from Hugging Face", model)
+    from thinkpersona.gguf import resuming
+
+    def progress(done: int, total: int) -> None:
+        report(f"Downloading {model} ({total / 1e6:,.0f} MB)", done, total)
+
     try:
+        if weights:
+            log.info("Fetching %s from Hugging Face", model)
+            resuming.download(model, REVISIONS.get(model), _WEIGHTS, progress)
         folder = snapshot_download(
             model,
             revision=REVISIONS.get(model),
             allow_patterns=_SMALL_FILES + (_WEIGHTS if weights else []),
             ignore_patterns=["*/*"],
-            tqdm_class=_bars(model),
         )
+    except RunError:
+        raise
     except Exception as error:  # The client lets through whatever its HTTP library raises.
         raise _explain(model, error) from error
     return Path(str(folder))
-
-
-def _bars(model: str) -> Any:
-    from huggingface_hub.utils.tqdm import tqdm
-
-    progress = _watcher.get()
-
-    class Bar(tqdm):
-        # Off a terminal a bar is disabled, and keeps neither its count nor its unit.
-        def __init__(self, *arguments: Any, **settings: Any) -> None:
-            self.sized, self.received = settings.get("unit") == "B", 0
-            super().__init__(*arguments, **settings)  # type: ignore[no-untyped-call]
-
-        def update(self, n: float | None = 1) -> None:
-            super().update(n)
-            self.received += int(n or 0)
-            if progress and self.sized and self.total:
-                stage = f"Downloading {model} ({self.total / 1e6:,.0f} MB)"
-                progress(stage, min(self.received, self.total), self.total)
-
-    return Bar
 
 
 def _explain(model: str, error: Exception) -> ThinkPersonaError:
@@ -108,5 +95,5 @@ def _explain(model: str, error: Exception) -> ThinkPersonaError:
         return RunError(f"The disk filled up while downloading {model}. Free some space and retry.")
     return RunError(
         f"Downloading {model} failed ({type(error).__name__}). "
-        "Check the network connection and run the command again; finished files are kept."
+        "Check the network connection and try again: it goes on where it stopped."
     )
