@@ -82,7 +82,7 @@ def test_an_answer_that_meets_a_full_disk_can_be_kept_again(rosa, http, library,
     given = {"question": DOG, "answer": ANSWER, "draft": "one"}
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "copyfile", full)
-        assert "No space left" in http.post(f"{ROSA}/answers", json=given).text
+        assert "The disk is full" in http.post(f"{ROSA}/answers", json=given).text
     http.post(f"{ROSA}/answers", json=given).raise_for_status()
     _, answer = rosa.runtime.store.sources()
     assert library.catalog.chats("rosa").recording(answer)

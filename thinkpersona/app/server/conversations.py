@@ -15,6 +15,7 @@ from thinkpersona.agent.trace import explained
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.app.server.faults import described
 from thinkpersona.app.server.state import ServerState, State
+from thinkpersona.errors import RunError
 from thinkpersona.gguf.chat import sampling
 from thinkpersona.library.chats import SavedTurn, as_reply, as_turn
 
@@ -63,8 +64,12 @@ async def ask(
     def save(reply: Reply) -> SavedTurn:
         if loaded and reply.citations:  # A refusal or a greeting is much quicker than an answer.
             state.settings.note_reply(chosen, time.monotonic() - began)
-        chats.add(chat, reply, instead_of_last=bool(asked.again))
-        return _shown(as_turn(reply), _playable(state, name))
+        shown = _shown(as_turn(reply), _playable(state, name))
+        try:
+            chats.add(chat, reply, instead_of_last=bool(asked.again))
+        except (OSError, RunError) as error:
+            return shown | {"unsaved": described(error)[1]["error"]["message"]}
+        return shown
 
     async def lines() -> AsyncIterator[str]:
         async for event in events:

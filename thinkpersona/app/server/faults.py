@@ -1,5 +1,6 @@
 """Every failure, in OpenAI's error shape."""
 
+import errno
 import logging
 from typing import Any
 
@@ -25,6 +26,8 @@ def described(error: BaseException) -> tuple[int, dict[str, Any]]:
             status, message = 400, str(error)
         case RunError():
             status, message = 500, str(error)
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            status, message = 500, "The disk is full. Free some space, and try again."
         case OSError():
             status, message = 500, f"{error.strerror}. Check the disk's space and permissions."
         case _:

@@ -49,7 +49,7 @@ def overview(state: State) -> dict[str, Any]:
     return {
         "personas": rows,
         "drafts": state.drafts.listing(),
-        "dictation": state.dictation.status,
+        "errand": state.dictation.status or state.example.status,
         "model": state.model,
         "placement": state.placement,
         "job": state.jobs.status(MODELS),
@@ -71,6 +71,11 @@ def stop_serving(state: State) -> None:
 @router.put("/settings")
 def choose(settings: _Settings, state: State) -> None:
     state.choose((settings.model or "").strip() or None)
+
+
+@router.post("/settings/retry")
+def retry(state: State) -> None:
+    state.choose(state.wanted, save=state.wanted != state.model)
 
 
 @router.put("/uploads/{draft}")

@@ -36,6 +36,7 @@ class _Correction(BaseModel):
 @router.get("")
 def about(name: str, state: State, as_of: str = "") -> dict[str, Any]:
     persona = state.persona(name)
+    record = persona.runtime.record(as_of or None)
     return {
         "name": persona.name,
         "narrator": persona.narrator,
@@ -43,9 +44,8 @@ def about(name: str, state: State, as_of: str = "") -> dict[str, Any]:
         "mode": persona.runtime.mode,
         "portrait": state.library.catalog.chats(name).portrait.exists(),
         "recorded": sorted({s.recorded for s in persona.runtime.store.sources() if s.recorded}),
-        "suggestions": [
-            offer.question for offer in offers(persona.runtime.record(as_of or None).life())
-        ],
+        "introduction": outline.introduction(record),
+        "suggestions": [offer.question for offer in offers(record.life())],
     }
 
 

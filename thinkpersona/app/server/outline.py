@@ -5,25 +5,40 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from thinkpersona.english import kinship, words
-from thinkpersona.graph.life import Life, Person, Story
+from thinkpersona.graph.life import ON_TOPIC, Life, Person, Story
 from thinkpersona.graph.schema import Citation, Entity
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record
 
 _OPENING = 200  # characters of a story
 _MENTIONS = 30
+_INTRODUCING = range(25, 180)  # characters of a sentence that can be read alone, at a glance
 
 
 def of(record: Record) -> dict[str, list[dict[str, Any]]]:
     life, spelling = record.life(), Spelling(record.corrections())
+    best = sorted(life.stories, key=lambda story: -story.worth)
     return {
-        "stories": [_story(life, story, spelling) for story in life.stories],
+        "stories": [_story(life, story, spelling) for story in best],
         "people": list(_people(life, record.entities(), spelling)),
         "periods": [
-            {"kind": p.kind, "what": p.what, "start": p.start, "end": p.end, "at": _at(p.cited)}
+            {"kind": p.kind, "text": p.clause, "start": p.start, "end": p.end, "at": _at(p.cited)}
             for p in life.periods
         ],
     }
+
+
+def introduction(record: Record) -> list[dict[str, Any]]:
+    """Who this is, in their own words: where they began, and their work."""
+    life, spelling = record.life(), Spelling(record.corrections())
+    own = [s for s in life.statements if s.voice == "own" and len(s.told) in _INTRODUCING]
+    chosen = []
+    for topic, kind in (("origins", "home"), ("work", "job")):
+        lived = {period.cited for period in life.periods if period.kind == kind}
+        about = [s for s in own if s.cited in lived and s.topics.get(topic, 0) >= ON_TOPIC]
+        if about:
+            chosen.append(max(about, key=lambda s: s.salience * s.topics[topic]).cited)
+    return [_said(cited, spelling) for cited in dict.fromkeys(chosen)]
 
 
 def _story(life: Life, story: Story, spelling: Spelling) -> dict[str, Any]:
@@ -44,7 +59,7 @@ def _people(life: Life, entities: Sequence[Entity], spelling: Spelling) -> Itera
         key = next((n for n, entity in left.items() if _is_the_same(who, entity)), -1)
         left.pop(key, None)
         mentions = list(dict.fromkeys(filter(None, (who.tie, *who.mentions))))[:_MENTIONS]
-        said = [{"text": spelling.meant(words.spoken(c.quote)), "at": _at(c)} for c in mentions]
+        said = [_said(cited, spelling) for cited in mentions]
         yield _card(who.name, who.role, who.aliases, said, key)
     for key, entity in left.items():
         yield _card(entity.name, "", entity.aliases, [], key)
@@ -60,6 +75,10 @@ def _is_the_same(who: Person, entity: Entity) -> bool:
     names = {who.name or f"my {who.role}", *who.aliases}
     namesake = any(kinship.exclusive(who.role, role) for role in entity.roles)
     return not namesake and not names.isdisjoint((entity.name, *entity.aliases))
+
+
+def _said(cited: Citation, spelling: Spelling) -> dict[str, Any]:
+    return {"text": spelling.meant(words.spoken(cited.quote)), "at": _at(cited)}
 
 
 def _at(cited: Citation) -> dict[str, Any]:

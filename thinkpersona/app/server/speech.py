@@ -45,9 +45,11 @@ def words(draft: str, state: State) -> list[dict[str, Any]]:
     if not (paths := list(filter(audio.is_recording, state.uploads.files(draft)))):
         raise InputError("The recording is gone. Say it again.")
     try:
-        return [{"text": line.text, "time": line.time} for line in state.dictation.lines(paths[0])]
+        with state.dictation.run() as progress:
+            lines = audio.dictated(paths[0], lambda *_: progress("Writing it down", 0, 0))
     except InputError as error:
         raise InputError(state.uploads.plain(draft, str(error))) from error
+    return [{"text": line.text, "time": line.time} for line in lines]
 
 
 @router.post("/personas/{name}/answers")

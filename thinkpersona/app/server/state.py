@@ -10,8 +10,8 @@ from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from thinkpersona.app.server.clients import SentReplies
-from thinkpersona.app.server.dictation import Dictation
 from thinkpersona.app.server.drafts import Drafts
+from thinkpersona.app.server.errands import Errand
 from thinkpersona.app.server.jobs import Job, Jobs
 from thinkpersona.app.server.open_personas import OpenPersonas
 from thinkpersona.app.server.settings import Settings
@@ -32,9 +32,10 @@ class ServerState:
         self.library = library
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
         self.drafts = Drafts(self.uploads)
-        self.personas, self.dictation = OpenPersonas(library), Dictation()
+        self.personas = OpenPersonas(library)
+        self.dictation, self.example = Errand(), Errand()
         self.settings = Settings(library.catalog.home / "settings.json")
-        self.model = model or self.settings.model
+        self.model = self.wanted = model or self.settings.model
         self.quit: Callable[[], None] | None = None
         self.placement: str | None = None
         self.cite = cite  # whether the API puts quotations in a reply's text
@@ -59,7 +60,8 @@ class ServerState:
     def persona(self, name: str) -> Persona:
         try:
             if plain_name(name) == EXAMPLE and not self.is_indexed(EXAMPLE):
-                self.library.catalog.index(EXAMPLE, [EXAMPLE_FILE], None, None, lambda *_: None)
+                with self.example.run() as progress:
+                    self.library.catalog.index(EXAMPLE, [EXAMPLE_FILE], None, None, progress)
                 with suppress(InputError):  # Another request has started it.
                     self.build(EXAMPLE)
             return self.personas.get(plain_name(name))
@@ -135,6 +137,7 @@ class ServerState:
             if save:
                 self.settings.choose(model)
 
+        self.wanted = model
         self.jobs.start(MODELS, work, instead=True)
 
     def is_indexed(self, name: str) -> bool:

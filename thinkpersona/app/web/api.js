@@ -16,7 +16,7 @@ async function send(method, path, body, signal) {
     });
   } catch (error) {
     if (signal?.aborted) throw error;
-    throw new Error("ThinkPersona isn't answering. Start it again with: thinkpersona serve");
+    throw new Error("ThinkPersona isn't answering. Start it again from the desktop’s menu, or with: thinkpersona serve");
   }
   if (response.ok) return response;
   const refusal = await response.json().catch(() => null);

@@ -4,6 +4,7 @@ import { call, get, lines, persona, query, upload } from "./api.js";
 import { button, confirmLoss, download, el, fault, field, fill, newId, select } from "./dom.js";
 import { portrait } from "./keeping.js";
 import { microphone } from "./microphone.js";
+import { quotations } from "./outline.js";
 import { hearButton, hush } from "./player.js";
 import { openTranscript } from "./transcript.js";
 
@@ -61,7 +62,9 @@ export async function chat({ root, name, part, signal }) {
       if (asking) asking.abort();
       else if (box.value.trim()) send(box.value.trim());
     },
-  }, speak.notice, el("div.row", {}, box, speak.node, go), el("div.options", {}, field("Answers", mode), field("As of", asOf)));
+  }, speak.notice, el("div.row", {}, box, speak.node, go),
+  el("details.tuning", { open: about.mode !== "strict" }, el("summary", {}, "Options"),
+    el("div.options", {}, field("Answers", mode), field("As they were in", asOf))));
 
   async function send(question, replaced) {
     if (asking) return;
@@ -89,7 +92,8 @@ export async function chat({ root, name, part, signal }) {
       const whole = answered(turn, true);
       pending.replaceWith(whole);
       whole.scrollIntoView({ block: "start" });
-      history.replaceState(null, "", `${home}/${id}`);
+      if (turn.unsaved) whole.querySelector(".verdict").after(fault(`This reply wasn’t saved. ${turn.unsaved}`));
+      else history.replaceState(null, "", `${home}/${id}`);
       list();
     } catch (error) {
       speech.remove();
@@ -120,7 +124,7 @@ export async function chat({ root, name, part, signal }) {
       el("div.after", {},
         turn.steps.length > 0 && el("details", {}, el("summary", {}, "How I got there"),
           el("ol", {}, turn.steps.map((step) => el("li", {}, step)))),
-        last && button("Answer again", () => send(turn.question, node), "quiet.again")),
+        last && !turn.unsaved && button("Answer again", () => send(turn.question, node), "quiet.again")),
       last && turn.suggestions.length > 0 && el("div.next.again", { role: "group", "aria-label": "You might ask" },
         turn.suggestions.map((question) => button(question, () => send(question)))));
     return node;
@@ -129,10 +133,13 @@ export async function chat({ root, name, part, signal }) {
   async function suggest() {
     if (log.children.length) return;
     try {
-      const { suggestions } = await get(persona(name) + query({ as_of: asOf.value.trim() }));
+      const { introduction, suggestions } = await get(persona(name) + query({ as_of: asOf.value.trim() }));
       if (log.children.length) return;
-      fill(hints, el("p.muted", {}, suggestions.length ? "You might ask" : "Ask about anything they spoke of."),
-        suggestions.map((question) => button(question, () => send(question))));
+      fill(hints,
+        introduction.length > 0 && el("div.introduction", {}, el("p.muted", {}, "In their own words"), quotations(name, introduction)),
+        el("p.muted", {}, suggestions.length ? "You might ask" : "Ask about anything they spoke of."),
+        suggestions.map((question) => button(question, () => send(question))),
+        el("a", { href: `#/life/${encodeURIComponent(name)}` }, "Or browse their stories"));
     } catch (error) {
       fill(hints, fault(error.message));
     }

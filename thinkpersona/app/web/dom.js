@@ -30,11 +30,21 @@ export const fault = (message) => el("p.fault", { role: "alert" }, message);
 
 export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
 
-export function progress(job) {
+// The first few items of a list, with a button for the rest.
+export function few(tag, items, most) {
+  const more = () => fill(node, items).children[most].querySelector("button").focus();
+  const node = el(tag, {}, items.slice(0, most),
+    items.length > most && el("li", {}, button(`Show ${items.length - most} more`, more, "quiet")));
+  return node;
+}
+
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function progress(job, note) {
   const known = job.total > 0;
   return el("div.progress", {},
     el("span", {}, job.stage, known && ` · ${Math.floor((100 * job.done) / job.total)}%`),
-    el("progress", { "aria-label": job.stage, max: known && job.total, value: known && job.done }));
+    el("progress", { "aria-label": job.stage, max: known && job.total, value: known && job.done }), note && el("span", {}, note));
 }
 
 export function picker(label, kind, chosen, more = {}) {

@@ -14,10 +14,11 @@ export async function interview({ root, name, signal, refresh }) {
   const unlessUnkept = (leave) => (body.querySelector(".answer")?.value.trim() || body.querySelector("audio, .live")
     ? confirmLoss("Leave this answer?", "It hasn’t been kept yet.", "Leave it", leave)
     : leave());
-  fill(root, el("div.page.slim", {}, el("h1", {}, `Ask ${about.narrator}`),
+  fill(root, el("div.page.slim", {},
+    el("div.bar", {}, el("h1", {}, `Ask ${about.narrator}`),
+      button("Finish", () => unlessUnkept(() => (location.hash = `#/chat/${encodeURIComponent(name)}`)))),
     el("p.muted", {}, "For when they are with you. What is kept here counts as their own words, so let only them answer."),
-    body, kept,
-    el("div.actions", {}, button("Finish", () => unlessUnkept(() => (location.hash = `#/chat/${encodeURIComponent(name)}`))))));
+    body, kept));
   const { questions } = await get(`${persona(name)}/gaps`);
   let answered = 0;
 
@@ -25,7 +26,7 @@ export async function interview({ root, name, signal, refresh }) {
     const leaving = new AbortController();
     const gone = AbortSignal.any([signal, leaving.signal]);
     const question = el("textarea.asked", { rows: 1, required: true, maxlength: 300 }, questions[at]);
-    const answer = el("textarea.answer", { rows: 6, required: true });
+    const answer = el("textarea.answer", { rows: 5, required: true });
     const take = el("div");
     let spoken = null;
 

@@ -48,16 +48,17 @@ export function library({ root, watch, refresh }) {
         d.job?.running ? progress(d.job) : el("p.muted", {}, "Waiting for you to check who speaks."))),
       ...personas.toSorted((a, b) => a.invented - b.invented).map((p) =>
         kept(p.name, [p.narrator, p.portrait, p.error, p.job?.running, p.job?.error, p.job?.notes], () => card(p, add, refresh),
-          summary(p), p.job?.running && progress(p.job))),
+          summary(p, personas), p.job?.running && progress(p.job))),
     ];
     if (nodes.length !== cards.children.length || nodes.some((n, i) => n !== cards.children[i])) fill(cards, nodes);
   });
 }
 
-function summary(p) {
-  const size = p.narrator && `${count(p.sources, "source")} · ${count(p.facts, "fact")}`;
+function summary(p, all) {
+  const size = p.narrator && `${count(p.sources, "source")} · ${count(p.facts, "fact")}${p.pending ? " so far" : ""}`;
+  const namesake = p.narrator && all.some((other) => other !== p && other.narrator === p.narrator);
   return el("p.muted", {}, p.invented && "An invented person, to try things with. ", size,
-    !p.invented && p.narrator && p.name !== p.narrator.toLowerCase() && ` · kept as “${p.name}”`);
+    namesake && ` · kept as “${p.name}”`);
 }
 
 function card(p, add, refresh) {
@@ -73,7 +74,7 @@ function card(p, add, refresh) {
       (p.narrator || p.invented) && [
         el("a.button.primary", { href: `#/chat/${own}`, "aria-label": `Talk with ${title}` }, "Talk"),
         el("a.button", { href: `#/life/${own}`, "aria-label": `Life of ${title}` }, "Life")],
-      p.pending > 0 && !p.job?.running && button("Resume", resume),
+      p.pending > 0 && !p.job?.running && button("Read the rest", resume),
       !p.invented && p.narrator && !p.job?.running && picker("Add files", "quiet", (files) => add(files, p)),
       !p.invented && (p.narrator
         ? el("a.button.quiet", { href: `#/keeping/${own}`, "aria-label": `Keep and share ${title}` }, "Keep and share")

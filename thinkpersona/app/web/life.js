@@ -1,19 +1,19 @@
 // A life: its timeline, stories, people, values, graph, sources and gaps.
 
 import { get, persona } from "./api.js";
-import { button, count, el, fill } from "./dom.js";
+import { button, capital, count, el, few, fill } from "./dom.js";
 import { editors } from "./edit.js";
 import { gaps } from "./gaps.js";
 import { graph } from "./graph.js";
 import { course, quotations, stories } from "./outline.js";
 import { transcriptSearch } from "./search.js";
 
-const TABS = { timeline: "Timeline", stories: "Stories", search: "Search", people: "People", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
+const TABS = { stories: "Stories", timeline: "Timeline", people: "People", search: "Search", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
 const INNER = { value: "What mattered to them", decision: "What they chose, and why", cognition: "What they thought and felt" };
-const LISTED = 300;
+const [LISTED, ON_A_CARD] = [300, 2];
 
 export async function life({ root, name, part, signal, watch }) {
-  const tab = part in TABS ? part : "timeline";
+  const tab = part in TABS ? part : "stories";
   const body = el("div");
   let sought = "";
   let building = false;
@@ -22,33 +22,35 @@ export async function life({ root, name, part, signal, watch }) {
     const [about, data] = await Promise.all([get(persona(name)), get(`${persona(name)}/life`)]);
     document.title = `${about.narrator}’s life · ThinkPersona`;
     data.byId = new Map(data.facts.map((fact) => [fact.id, fact]));
-    fill(body, views(data, about, editors(name, data, load))[tab]());
+    fill(body, views(data, about, editors(name, data, reload))[tab]());
     fill(root, el("div.page", {},
       el("div.bar", {}, el("h1", {}, about.narrator),
         el("a.button.unprinted", { href: `${persona(name)}/book`, download: true }, "Download the book")),
-      el("p.muted.unprinted", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct it."),
       el("nav.tabs", { "aria-label": "Parts of the life" }, Object.entries(TABS).map(([key, label]) =>
         el("a", { href: `#/life/${encodeURIComponent(name)}/${key}`, "aria-current": key === tab && "page" }, label))),
-      body));
+      body,
+      tab !== "gaps" && el("p.muted.footnote", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct a fact.")));
   }
 
+  // What had the focus is gone after a correction.
+  const reload = () => load().then(() => root.querySelector(".tabs [aria-current]").focus({ preventScroll: true }));
+
   function views(data, about, edit) {
-    function list(all) {
+    function list(all, most = LISTED) {
       // Several facts may come to the same sentence.
       const facts = [...Map.groupBy(all, (fact) => fact.sentence).values()].map(([first]) => first);
-      return el("ul.facts", {}, facts.slice(0, LISTED).map((fact) => el("li", {},
-        button([fact.sentence, fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))),
-      facts.length > LISTED && el("li.muted", {}, `${facts.length - LISTED} more. Search under All facts.`));
+      return few("ul.facts", facts.map((fact) => el("li", {},
+        button([fact.sentence, fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))), most);
     }
-    const orEmpty = (items, wrap, note) => (items.length ? wrap(items) : el("p.empty", {}, note));
+    const orEmpty = (items, wrap, note) => (items.length ? wrap(items) : note && el("p.empty", {}, note));
     const named = data.entities.filter((entity) => entity.kind === "person");
     function card(person) {
       // Merging and splitting move facts, so they need the entity that holds them.
       const entity = data.entities[person.entity];
       return el("li.card", {},
-        el("h2", {}, person.name || person.role),
-        el("p.muted", {}, [person.name && person.role, ...person.aliases.map((alias) => `also “${alias}”`)].filter(Boolean).join(" · ")),
-        person.said.length ? quotations(name, person.said) : list(entity.facts.map((id) => data.byId.get(id))),
+        el("h2", {}, person.name || capital(person.role)),
+        el("p.muted", {}, [person.name && person.role, person.aliases.length && `also ${person.aliases.map((alias) => `“${alias}”`).join(", ")}`].filter(Boolean).join(" · ")),
+        person.said.length ? quotations(name, person.said, ON_A_CARD) : list(entity.facts.map((id) => data.byId.get(id)), ON_A_CARD),
         el("div.actions", {},
           person.name && button("Rename", () => edit.rename(person), "quiet"),
           entity && named.length > 1 && button("Same as…", () => edit.merge(entity, named), "quiet"),
@@ -58,7 +60,7 @@ export async function life({ root, name, part, signal, watch }) {
       timeline: () => [course(name, data.periods), orEmpty(
         [...Map.groupBy(data.facts.filter((fact) => fact.year), (fact) => fact.year)].sort(([a], [b]) => a - b),
         (years) => el("ol.timeline", {}, years.map(([year, facts]) => el("li", {}, el("h2", {}, `${year}`), list(facts)))),
-        "Nothing with a date has been found. Undated memories are under Stories.")],
+        !data.periods.length && "Nothing with a date has been found. Undated memories are under Stories.")],
       stories: () => stories(name, data.stories),
       people: () => orEmpty(data.people, (people) => el("ul.cards", {}, people.slice(0, LISTED).map(card)),
         "Nobody has been named in what was read so far."),

@@ -1,8 +1,8 @@
 // The views, by the address's fragment, and the line that shows work under way.
 
-import { get } from "./api.js";
+import { call, get } from "./api.js";
 import { chat } from "./chat.js";
-import { el, fault, fill, progress } from "./dom.js";
+import { button, el, fault, fill, progress } from "./dom.js";
 import { interview } from "./interview.js";
 import { keeping } from "./keeping.js";
 import { library } from "./library.js";
@@ -15,6 +15,8 @@ let leaving = new AbortController();
 let shown = "";
 let timer;
 
+const PREPARING = /^(?:Preparing|Fetching|Downloading|Converting|Compressing) /;
+
 const route = () => location.hash.slice(2).split("/").map(decodeURIComponent);
 
 async function show() {
@@ -26,12 +28,13 @@ async function show() {
   const own = name && encodeURIComponent(name);
   fill(nav,
     link("", "Library", !page),
-    own && [link(`chat/${own}`, "Chat", page === "chat"), link(`life/${own}`, "Life", page === "life"),
+    own && [link(`chat/${own}`, "Chat", page === "chat"), link(`life/${own}`, "Life", ["life", "interview", "speakers"].includes(page)),
       link(`keeping/${own}`, "Keep", page === "keeping")],
     link("settings", "Settings", page === "settings"));
+  const fromTab = Boolean(document.activeElement?.closest(".tabs"));
   const root = el("div", {}, el("p.empty", {}, "Opening…"));
   fill(view, root).focus({ preventScroll: true });
-  shown = "";
+  refresh(); // A view may have to wait for a download, which shows meanwhile.
   // A view hears of every change in the library's state until it is left.
   const watch = (listener) => addEventListener("library", (event) => listener(event.detail), { signal });
   try {
@@ -39,6 +42,7 @@ async function show() {
   } catch (error) {
     fill(root, el("div.page", {}, fault(error.message), el("a", { href: "#/" }, "Back to the library")));
   }
+  if (fromTab) root.querySelector(".tabs [aria-current]")?.focus({ preventScroll: true });
   shown = "";
   refresh();
 }
@@ -49,13 +53,14 @@ async function refresh() {
   try {
     const state = await get("/api/library");
     const [page, name] = route();
-    const job = state.dictation ?? (state.job?.running ? state.job : state.personas.find((p) => p.name === name)?.job);
-    busy = [state.job, state.dictation, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
+    const job = [state.job, state.errand, state.personas.find((p) => p.name === name)?.job].find((each) => each?.running);
+    busy = [state.job, state.errand, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
     if (shown !== (shown = JSON.stringify(state))) {
       const stuck = state.job?.error && !state.placement && page !== "settings";
+      const retry = () => call("POST", "/api/settings/retry").finally(refresh);
       fill(activity,
-        job?.running && progress(job),
-        stuck && fault([state.job.error, " ", el("a", { href: "#/settings" }, "Open Settings")]));
+        job && progress(job, PREPARING.test(job.stage) && "Each model is fetched only once. If you stop, it goes on at the next start."),
+        stuck && fault([state.job.error, " ", button("Try again", retry), " ", el("a", { href: "#/settings" }, "Open Settings")]));
       dispatchEvent(new CustomEvent("library", { detail: state }));
     }
   } catch (error) {

@@ -13,7 +13,7 @@ export function applyTheme() {
 }
 
 function costs({ gigabytes, downloaded, seconds }) {
-  const speed = seconds === null ? "Not yet timed here: its first answer does that." : `About ${count(Math.ceil(seconds), "second")} a reply on this computer.`;
+  const speed = seconds === null ? "Its speed shows here after its first answer." : `About ${count(Math.ceil(seconds), "second")} a reply on this computer.`;
   return `${gigabytes.toFixed(1)} GB${downloaded ? ", downloaded already" : " to download"}. ${speed}`;
 }
 

@@ -1,25 +1,25 @@
-"""Writing down what is said into the microphone."""
+"""Slow work that a request waits for, such as writing down what was said."""
 
 import threading
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from thinkpersona.gguf import hub
-from thinkpersona.graph_builder.formats import audio
-from thinkpersona.graph_builder.transcript import Line
 
 
-class Dictation:
-    """One at a time, since each loads Whisper. `status` is shaped as a job's."""
+class Errand:
+    """One at a time. `status` is shaped as a job's, and shows a model that it has to download."""
 
     def __init__(self) -> None:
         self.status: dict[str, Any] | None = None
         self._lock = threading.Lock()
 
-    def lines(self, path: Path) -> list[Line]:
+    @contextmanager
+    def run(self) -> Iterator[Callable[[str, int, int], None]]:
         with self._lock, hub.watched(self._progress):
             try:
-                return audio.dictated(path, lambda *_: self._progress("Writing it down", 0, 0))
+                yield self._progress
             finally:
                 self.status = None
 
