@@ -28,9 +28,10 @@ def running(library, port=0, **settings):
 
 def settled(http):
     """The library's state, once no job is running."""
+    pause = 0.02
     while True:
         state = http.get("/api/library").json()
         jobs = [state["job"], *(row["job"] for row in state["personas"] + state["drafts"])]
         if not any(job and job["running"] for job in jobs):
             return state
-        time.sleep(0.02)
+        time.sleep(pause := min(1.2 * pause, 0.5))

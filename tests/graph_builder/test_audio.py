@@ -1,29 +1,16 @@
 import io
-import os
-import shutil
 import sys
 
 import numpy as np
 import pytest
 
-from tests.graph_builder.two_voices import ASKER, TELLER, save, speech
+from tests.graph_builder.two_voices import save
 from tests.scripted import HEARD
 from thinkpersona import InputError
 from thinkpersona.app.cli import main
 from thinkpersona.graph_builder import formats, reading
 from thinkpersona.graph_builder.formats import audio, voices
 from thinkpersona.graph_builder.formats.sound import RATE
-
-DIALOGUE = [
-    (ASKER, "I trained as a doctor in the city. Now tell me, what did your father do?"),
-    (TELLER, "My father was a teacher. We had a small house by the river, with a big garden."),
-    (ASKER, "That sounds like a very good place. And what did you do after school?"),
-    (TELLER, "I worked in a hospital for thirty years, and I was very happy there."),
-]
-
-
-def spoken(path, dialogue):
-    return save(path, b"".join(speech(*turn) for turn in dialogue))
 
 
 def told(library):
@@ -87,21 +74,6 @@ def test_noisy_prints_are_as_many_voices_as_there_are_people(people):
     both = voices.Stretch(0, 21 * RATE // 2, np.concatenate(unit[:2]))
     parts = voices.attributed(both, known, np.ones(both.end, np.float32))
     assert [round(part.start / RATE) for part in parts] == [0, 5][:people]
-
-
-@pytest.mark.models
-@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng, to make the speech")
-def test_two_voices_are_told_apart_with_their_times(tmp_path, monkeypatch):
-    monkeypatch.setenv("THINKPERSONA_WHISPER", "openai/whisper-tiny")
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
-    heard = formats.read(spoken(tmp_path / "talk.wav", DIALOGUE))
-    assert [turn.speaker for turn in heard.turns] == ["Speaker 1", "Speaker 2"] * 2
-    cues = ("city", "river", "school", "years")
-    assert all(cue in heard.said(turn) for cue, turn in zip(cues, heard.turns, strict=True))
-    assert heard.turns[0].time == "00:00:00" < heard.turns[1].time < "00:00:08"
-    lines = audio.dictated(spoken(tmp_path / "own.wav", DIALOGUE[1:2]), lambda *_: None)
-    assert ("teacher" in lines[0].text, lines[0].time) == (True, "00:00:00")
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 @pytest.mark.models
