@@ -54,6 +54,7 @@ class TurnLabel(BaseModel):
     also: list[Span] = []  # whatever else would ground a fitting reply
     key: Span | None = None
     reply: str = ""
+    round: int = 1  # A recipe can keep to those of one round of labelling.
 
     @property
     def asked(self) -> str:
@@ -75,6 +76,7 @@ class Labels(BaseModel):
     people: list[PersonLabel] = []
     periods: list[PeriodLabel] = []
     turns: list[TurnLabel] = []
+    sounds: dict[str, list[int]] = {}  # where the sentences of each of the editor's labels start
 
 
 @dataclass(frozen=True, kw_only=True)

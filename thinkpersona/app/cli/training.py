@@ -150,6 +150,7 @@ def _encoder_command(name: str, does: str) -> None:
 _encoder_command("listener", "tells what a visitor is doing")
 _encoder_command("reranker", "orders the passages that a search found")
 _encoder_command("reader", "finds an answer among passages, or declines")
+_encoder_command("editor", "tells which sentences a stranger can follow")
 _encoder_command("analyst", "marks stories, topics, people and periods in a build")
 
 
