@@ -12,6 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from thinkpersona import ChatGGUF, Library
 from thinkpersona.agent.understand.listener import Heard, Question
+from thinkpersona.agent.weigh.editor import Sound
 from thinkpersona.agent.weigh.reader import Reading
 from thinkpersona.gguf.template import CONVERSING
 from thinkpersona.graph.marks import Marks, Phrase
@@ -137,6 +138,13 @@ def read(question, lines):
     return found
 
 
+def edit(sentence):
+    """One leans if it opens on a pronoun or is very short, and hangs if it opens on "One day"."""
+    leans = re.match(r"(?:He|She|It|They|That)\b", sentence) or len(sentence.split()) < 3
+    unfit, hangs = sentence.startswith("What else"), sentence.startswith("One day")
+    return Sound(opens=float(not leans), unfit=float(unfit), hangs=float(hangs))
+
+
 def faithful(task, prompt):
     """What a well-behaved fine-tune would write."""
     lines = prompt.splitlines()
@@ -235,7 +243,7 @@ def analyse(window):
 
 def models(voice, **others):
     scripted = {"embed": embed, "rerank": rerank, "entails": entails, "read": read}
-    scripted |= {"listen": listen, "analyse": analyse}
+    scripted |= {"listen": listen, "edit": edit, "analyse": analyse}
     return Models(chat=voice, **{"embedder": "scripted", **scripted, **others})
 
 

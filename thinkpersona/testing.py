@@ -20,6 +20,7 @@ from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.turn import Agent, OnText
 from thinkpersona.agent.understand.listener import Heard
 from thinkpersona.agent.verdicts import Verdict
+from thinkpersona.agent.weigh.editor import Sound
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.graph.marks import Marks
@@ -174,6 +175,7 @@ def _models() -> Models:
         entails=entails,
         listen=lambda _: Heard(act="ask"),
         read=lambda *_: [],
+        edit=lambda _: Sound(),
     )
 
 

@@ -12,6 +12,7 @@ from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.understand.listener import Act, Listen, Question
 from thinkpersona.agent.verdicts import Mode, Verdict
 from thinkpersona.agent.voice import Speech, Voice
+from thinkpersona.agent.weigh.editor import Edit
 from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.agent.weigh.reader import Read
 from thinkpersona.graph.schema import Citation
@@ -35,6 +36,7 @@ class Context:
     read: Read
     model_reads: bool  # whether the chat model weighs the evidence, in the reader's place
     entails: Callable[[str, str], float]
+    edit: Edit
     voice: Voice
     methods: tuple[Method, ...]
     say: Callable[[str], None]

@@ -16,6 +16,7 @@ from thinkpersona.agent.state import Context, Method, State
 from thinkpersona.agent.trace import OnCall, Trace
 from thinkpersona.agent.understand.listener import Listen
 from thinkpersona.agent.verdicts import Mode, Reader, Verdict
+from thinkpersona.agent.weigh.editor import Edit
 from thinkpersona.agent.weigh.reader import Read
 from thinkpersona.english import words
 from thinkpersona.errors import InputError
@@ -54,6 +55,7 @@ class Agent:
     listen: Listen
     read: Read
     entails: Callable[[str, str], float]
+    edit: Edit
     reader: Reader | None = None  # by default the chat model, unless it is a fine-tune of ours
     methods: tuple[Method, ...] = ()
     decoding: str = "plain"
@@ -133,6 +135,7 @@ class Agent:
             read=self.read,
             model_reads=trace.settings["reader"] == "model",
             entails=self.entails,
+            edit=self.edit,
             voice=speaker,
             methods=self.methods,
             say=lambda text: say(spelling.meant(text)),

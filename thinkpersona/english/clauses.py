@@ -30,8 +30,11 @@ _STOPS = re.compile(
 _ASIDE = re.compile(r",? I (?:think|guess|believe|suppose),")
 _RESTS = re.compile(r" (?:in|at|for|from|with|on|near|off|during|to|and|as|by)\b(?! [A-Z]\w+\.?$)")
 _FILLER = re.compile(
-    r"^(?:(?:and|but|so|well|oh|yes|yeah|okay|now|anyway|you know|sure)\b[,.]? )+", re.I
+    r"^(?:(?:(?:and|but|so(?! (?:many|much|few|far|long|that)\b)|anyway|anyhow),?"
+    r"|(?:well|i mean|you know|oh|okay|now|of course|as i sa(?:y|id)),) )+",
+    re.IGNORECASE,
 )
+_ASSENT = re.compile(r"^(?:(?:yes|yeah|sure|well|now|oh|okay)[,.]? )+", re.IGNORECASE)
 _DANGLING = re.compile(r"(?:,? (?:and|or))+$")
 _MORE_OF_A_NAME = re.compile(r"(?:(?:,| of(?: the)?| and| &)? (?!I\b)[A-Z][\w.-]*\w)+")
 _NAME_SO_FAR = re.compile(r"(?:(?<= )(?!I )[A-Z][\w.-]* )+$")
@@ -43,11 +46,17 @@ def around(text: str, phrase: Span) -> str:
     if len(text.split()) > _SHORT:
         subject, start = _start(text, phrase)
         clause = subject + text[start : _end(text, start, phrase)]
-    clause = _FILLER.sub("", _DANGLING.sub("", clause.strip(" ,"))) or text
+    clause = afresh(_ASSENT.sub("", afresh(_DANGLING.sub("", clause.strip(" ,"))))) or text
     if sum(map(clause.count, '"“”')) % 2:
         clause = re.sub('["“”]', "", clause)
     clause += "" if clause.rstrip('"”').endswith((".", "!", "?")) else "."
     return clause[:1].upper() + clause[1:]
+
+
+def afresh(sentence: str) -> str:
+    """Without the "And so" that tied it to a sentence which the listener hasn't heard."""
+    rest = _FILLER.sub("", sentence)
+    return rest[:1].upper() + rest[1:] if len(rest.split()) > 2 else sentence
 
 
 def dating(text: str, phrase: Span) -> str:

@@ -11,7 +11,7 @@ from dataclasses import asdict, replace
 
 from thinkpersona.english import kinship, narration, words
 from thinkpersona.graph import person
-from thinkpersona.graph.schema import Citation, Claim, Fact, Source, Span
+from thinkpersona.graph.schema import Citation, Claim, Fact, Passage, Source, Span
 from thinkpersona.graph_builder import tidying
 from thinkpersona.graph_builder.passages import Excerpt
 
@@ -79,10 +79,14 @@ def ground(
     quoted = [unit for unit in units[first : last + 1] if unit]
     span = Span(quoted[0].start, quoted[-1].end)
     passage = excerpt.sentences[max(run[1], 1) - 1][0]
+    return as_fact(claim, passage, span, span.of(source.text))
+
+
+def as_fact(claim: Claim, passage: Passage, span: Span, quote: str) -> Fact:
+    core = replace(claim, when="", because="").sentence
     key = hashlib.sha256(f"{passage.id} {words.fold(core)}".encode()).hexdigest()[:10]
-    quote = span.of(source.text)
     return Fact(
-        **asdict(claim), id=key, passage=passage.id, source=source.name, span=span, quote=quote
+        **asdict(claim), id=key, passage=passage.id, source=passage.source, span=span, quote=quote
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent.understand import listener
-from thinkpersona.agent.weigh import reader
+from thinkpersona.agent.weigh import editor, reader
 from thinkpersona.gguf import cache, chat, remote
 from thinkpersona.gguf.chat import ChatGGUF
 from thinkpersona.graph.marks import Marks
@@ -33,6 +33,7 @@ ANALYST = str(ADAPTERS / "analyst")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 LISTENER = str(ADAPTERS / "listener")
 RERANKER = str(ADAPTERS / "reranker")
+EDITOR = str(ADAPTERS / "editor")
 CHECKER = "cross-encoder/nli-MiniLM2-L6-H768"
 LOCAL = {
     "voice": VOICE,
@@ -40,6 +41,7 @@ LOCAL = {
     "reader": READER,
     "embedder": EMBEDDER,
     "reranker": RERANKER,
+    "editor": EDITOR,
     "checker": CHECKER,
     "analyst": ANALYST,
 }
@@ -48,6 +50,7 @@ _ENTAILMENT = 1  # of the checker's labels: contradiction, entailment, neutral
 _MAX_TOKENS = {
     READER: reader.MAX_TOKENS,
     LISTENER: listener.MAX_TOKENS,
+    EDITOR: editor.MAX_TOKENS,
     ANALYST: analyst.MAX_TOKENS,
 }
 _encoders: "dict[str, Encoder]" = {}
@@ -64,6 +67,7 @@ class Models:
     entails: Callable[[str, str], float]
     listen: listener.Listen
     read: reader.Read
+    edit: editor.Edit
 
     def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
         """The caller's chat model, a preset, the one at a path, repository or server, or ours."""
@@ -84,6 +88,7 @@ class Models:
         self.rerank(said, said)
         self.entails(said, said)
         self.listen(said)
+        self.edit(said)
         self.read(said, [Line(cited, said, own=True)])
 
 
@@ -97,6 +102,7 @@ def local() -> Models:
         entails=_entails,
         listen=_listen,
         read=_read,
+        edit=_edit,
     )
 
 
@@ -139,6 +145,11 @@ def rerank(question: str, text: str) -> float:
 def _entails(premise: str, hypothesis: str) -> float:
     logits = encoder(CHECKER).classify(premise, hypothesis)
     return float(np.exp(logits[_ENTAILMENT] - np.logaddexp.reduce(logits)))
+
+
+@lru_cache(maxsize=1024)
+def _edit(sentence: str) -> editor.Sound:
+    return editor.sound(encoder(EDITOR).spans, sentence)
 
 
 def _listen(message: str) -> listener.Heard:

@@ -83,6 +83,7 @@ class Runtime:
             listen=models.listen,
             read=models.read,
             entails=models.entails,
+            edit=models.edit,
             reader=reader,
             methods=(*reflects, *([steering.steer] if steering else [])),
             decoding=decoding,

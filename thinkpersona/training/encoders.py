@@ -16,7 +16,7 @@ from thinkpersona.training.recipe import Recipe
 
 
 def tokenizer(recipe: Recipe, max_tokens: int) -> Tokenizer:
-    made = Tokenizer.from_str(convert_encoder.tokenizer_json(hub.fetch(_base(recipe))))
+    made = Tokenizer.from_str(convert_encoder.tokenizer_json(hub.fetch(base(recipe))))
     return encoder.prepare(made, max_tokens)
 
 
@@ -24,7 +24,7 @@ def with_head(recipe: Recipe, biases: Sequence[float], *, keep_spans: bool = Fal
     """An output for each of `biases`. With `keep_spans`, they follow the base's start and end."""
     torch.manual_seed(recipe.seed)
     plain = AutoModelForQuestionAnswering.from_pretrained(
-        hub.fetch(_base(recipe)), dtype=torch.float32
+        hub.fetch(base(recipe)), dtype=torch.float32
     )
     old, kept = plain.qa_outputs, 2 * keep_spans
     plain.qa_outputs = torch.nn.Linear(old.in_features, kept + len(biases))
@@ -39,7 +39,7 @@ def goes_on(recipe: Recipe) -> bool:
     return Path(recipe.base, ADAPTER_CONFIG).is_file()
 
 
-def _base(recipe: Recipe) -> str:
+def base(recipe: Recipe) -> str:
     earlier = read_json(Path(recipe.base, ADAPTER_CONFIG)) if goes_on(recipe) else {}
     return str(earlier.get("base_model_name_or_path", recipe.base))
 

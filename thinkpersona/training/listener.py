@@ -60,7 +60,9 @@ def train(
 ) -> dict[str, Any]:
     rng = random.Random(recipe.seed)
     said = [_invented(m) for m in forms.rows(_Message, data / "messages.jsonl")]
-    said += [turn for life in lives.either(data, texts) for turn in _turns(life.labels)]
+    said += [
+        turn for life in lives.either(data, texts, recipe.rounds) for turn in _turns(life.labels)
+    ]
     rng.shuffle(said)
     held, said = said[: recipe.validation_examples], said[recipe.validation_examples :]
     # Each pass gets its own typos, and acts with few examples come up more often.

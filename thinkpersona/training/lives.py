@@ -4,7 +4,8 @@ The labels hold spans, not the interview. Its text lies beside them, or in a fol
 """
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -86,21 +87,26 @@ class LabelledLife:
     labels: Labels
 
 
-def load(folder: Path, texts: Path | None) -> list[LabelledLife]:
+def load(folder: Path, texts: Path | None, rounds: Collection[int] = (1,)) -> list[LabelledLife]:
     """In an order that mixes the kinds of narrator. The first few are held out by every trainer."""
     paths = sorted(
         folder.glob("lives/*.json"), key=lambda p: hashlib.sha256(p.name.encode()).digest()
     )
     if not paths:
         raise InputError(f"{folder} has no lives/*.json. See docs/training.md for the form.")
-    return [_life(path, texts) for path in paths]
+    return [_of_rounds(_life(path, texts), rounds) for path in paths]
 
 
-def either(folder: Path, texts: Path | None) -> list[LabelledLife]:
+def either(folder: Path, texts: Path | None, rounds: Collection[int]) -> list[LabelledLife]:
     """Of a folder of labelled lives, or of labelled interviews, whose questions become turns."""
     if (folder / "lives").is_dir():
-        return load(folder, texts)
+        return load(folder, texts, rounds)
     return list(map(_from_interview, labelled.load(folder)))
+
+
+def _of_rounds(life: LabelledLife, rounds: Collection[int]) -> LabelledLife:
+    turns = [turn for turn in life.labels.turns if turn.round in rounds]
+    return replace(life, labels=life.labels.model_copy(update={"turns": turns}))
 
 
 def _from_interview(interview: labelled.Interview) -> LabelledLife:

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 def train(
     data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
 ) -> dict[str, Any]:
-    labelled, rng = lives.either(data, texts), random.Random(recipe.seed)
+    labelled, rng = lives.either(data, texts, recipe.rounds), random.Random(recipe.seed)
     tokenizer = encoders.tokenizer(recipe, reader.MAX_TOKENS)
     held = min(recipe.validation_narrators, len(labelled) - 1)
     validation, training = (

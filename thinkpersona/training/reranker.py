@@ -31,7 +31,7 @@ class Row(NamedTuple):
 def train(
     data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
 ) -> dict[str, Any]:
-    labelled, rng = lives.either(data, texts), random.Random(recipe.seed)
+    labelled, rng = lives.either(data, texts, recipe.rounds), random.Random(recipe.seed)
     tokenizer = encoders.tokenizer(recipe, _MAX_TOKENS)
     held = min(recipe.validation_narrators, len(labelled) - 1)
     report(f"Searching {len(labelled)} interviews for distractors")
@@ -46,11 +46,12 @@ def train(
     )
     torch.manual_seed(recipe.seed)
     plain = AutoModelForSequenceClassification.from_pretrained(
-        hub.fetch(recipe.base), dtype=torch.float32
+        hub.fetch(encoders.base(recipe)), dtype=torch.float32
     )
-    with torch.no_grad():  # The base gives a fitting answer to a visitor's question about -6.
-        plain.classifier.weight *= 0.6
-        plain.classifier.bias += 4.0
+    if not encoders.goes_on(recipe):
+        with torch.no_grad():  # The base gives a fitting answer to a visitor's question about -6.
+            plain.classifier.weight *= 0.6
+            plain.classifier.bias += 4.0
     task = loop.Task(
         model=encoders.adapted(plain, recipe, "classifier"),
         train=training,

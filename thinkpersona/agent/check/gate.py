@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from thinkpersona.agent.weigh.editor import Edit, Sound
 from thinkpersona.agent.weigh.finding import Finding
 from thinkpersona.english import kinship, words
 from thinkpersona.graph import person
@@ -19,6 +20,7 @@ _MIN_ENTAILMENT = 0.6
 _MIN_RETOLD = (
     0.85  # The narrator's own sentence can stand in, so a doubtful retelling isn't needed.
 )
+_ROUGHER = 0.3  # by the editor's chances
 _ADJOINING = 6  # characters
 _OPENER = re.compile(
     r"(?:(?:oh|well|actually|why),? )*(?:(?P<yes>yes|yeah|sure|right)|(?P<no>no|nope))\b[,.!;] *",
@@ -52,6 +54,7 @@ class Check:
     question: str
     finding: Finding
     entails: Callable[[str, str], float]
+    edit: Edit = lambda _: Sound()
     life: Life = field(default_factory=Life)
     corrections: Sequence[Correction] = ()
 
@@ -192,9 +195,18 @@ class Check:
             return fault
         if self._takes_over(claim, grounds) or self._recasts(claim, premise, grounds):
             return "said of somebody else"
+        if self.finding.verdict == "stated" and self._sounds_worse(claim, grounds):
+            return "harder to follow than the narrator's words"
         entailed = self.entails(premise, claim)
         least = _MIN_RETOLD if self.finding.verdict == "stated" else _MIN_ENTAILMENT
         return "" if entailed >= least else f"not entailed ({entailed:.2f})"
+
+    def _sounds_worse(self, claim: str, grounds: Sequence[Citation]) -> bool:
+        heard, own = self.edit(claim), [self.edit(self.told(cited)) for cited in grounds]
+        lost = min((each.clear for each in own), default=0.0) - heard.clear
+        return (
+            lost > _ROUGHER or heard.unfit - max((each.unfit for each in own), default=1) > _ROUGHER
+        )
 
     def _rebuilt(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
         """The checker passes new sentences that are made of the old ones' parts."""

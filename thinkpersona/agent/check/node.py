@@ -5,17 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from langgraph.runtime import Runtime
 
-from thinkpersona.agent.check.gate import Check, is_hedged
+from thinkpersona.agent.check.gate import Check, Ruling, is_hedged
 from thinkpersona.agent.speak import lines
 from thinkpersona.agent.state import Context, State, Update
+from thinkpersona.agent.weigh.excerpts import OPENS
 from thinkpersona.agent.weigh.finding import Remark
-from thinkpersona.english import words
+from thinkpersona.english import clauses, words
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import called, statement
 
 _DRAFTS = 2
 _MAX_IMPROVISED = 90  # words
 _TOLD = 0.5  # of a sentence's words, which make it told
+_KEPT = 0.7  # of the words that answer
 _REPEATS = 0.8
 
 
@@ -27,6 +29,7 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
         question=state.part.question.text,
         finding=finding,
         entails=run.entails,
+        edit=run.edit,
         life=run.search.life,
         corrections=run.search.store.corrections(),
     )
@@ -56,6 +59,7 @@ class _Telling:
     gate: Check
     said: list[str] = field(default_factory=list)
     cited: list[Citation] = field(default_factory=list)
+    held: list[Ruling] = field(default_factory=list)  # that passed, and lack their point so far
     retold: bool = False  # whether any sentence of the model's was released
     quoted: bool = False  # whether any of the narrator's stood in
 
@@ -66,15 +70,38 @@ class _Telling:
             return bool(self._untold(finding.core))
         ruling = self.gate.rule(sentence)
         self.run.trace.checks.append({"sentence": sentence, "fault": ruling.fault or None})
-        if ruling.text:
-            self._open(ruling.text)
-            first = min(map(finding.evidence.index, ruling.evidence), default=0)
-            self._quote([c for c in finding.evidence[:first] if c in finding.core])
-            self._release(ruling.text, ruling.evidence)
-            self.retold = True
+        self.held = [each for each in self.held if set(each.evidence) & set(ruling.evidence)]
+        self.held += [ruling] * bool(ruling.text)
+        if ruling.text and not self._lacks_the_point():
+            for each in self.held:
+                self._tell(each)
+            self.held = []
         if finding.verdict == "improvised":
             return len(" ".join(self.said).split()) < _MAX_IMPROVISED
         return finding.verdict == "inferred" or bool(self._untold(finding.evidence))
+
+    def _lacks_the_point(self) -> bool:
+        """Whether a retelling has lost the words that answer, or those that were asked about."""
+        finding = self.gate.finding
+        if finding.verdict != "stated":
+            return False
+        spoken = " ".join([*self.said, *(each.text for each in self.held)])
+        grounds = {cited for each in self.held for cited in each.evidence if cited in finding.core}
+        own = " ".join(map(self.gate.told, grounds))
+        if finding.key and words.coverage(finding.key, own) == 1:
+            return words.coverage(finding.key, spoken) < _KEPT
+        asked = words.content(self.gate.question) & words.content(own)
+        return len(asked & words.content(spoken)) < _TOLD * len(asked)
+
+    def _tell(self, ruling: Ruling) -> None:
+        finding = self.gate.finding
+        self._open(ruling.text)
+        before = finding.evidence[: min(map(finding.evidence.index, ruling.evidence), default=0)]
+        # What only leads in may be left out, unless the retelling leans on it.
+        leans = before and not self.said and self.run.edit(ruling.text).opens < OPENS
+        self._quote([cited for cited in before if leans or cited in finding.core])
+        self._release(ruling.text, ruling.evidence)
+        self.retold = True
 
     def finish(self) -> None:
         finding = self.gate.finding
@@ -94,18 +121,13 @@ class _Telling:
                 self.cited.append(cited)
 
     def _untold(self, among: Sequence[Citation]) -> list[Citation]:
-        spoken, key = " ".join(self.said), self.gate.finding.key
-
-        def is_told(cited: Citation) -> bool:
-            text = self.gate.told(cited)
-            lost = key and words.coverage(key, text) == 1 and words.coverage(key, spoken) < 0.7
-            return (
-                cited in self.cited
-                and not lost
-                and words.coverage(text, spoken) >= (0.2 if key else _TOLD)
-            )
-
-        return [c for c in among if c.speaker == self.gate.narrator and not is_told(c)]
+        spoken, least = " ".join(self.said), 0.2 if self.gate.finding.key else _TOLD
+        return [
+            cited
+            for cited in among
+            if cited.speaker == self.gate.narrator
+            if cited not in self.cited or words.coverage(self.gate.told(cited), spoken) < least
+        ]
 
     def _open(self, first: str) -> None:
         if not self.said:
@@ -116,7 +138,7 @@ class _Telling:
 
     def _quote(self, among: Sequence[Citation]) -> None:
         for cited in self._untold(among):
-            if cited not in self.cited or not self.retold or self.gate.finding.key:
+            if cited not in self.cited or not self.retold:
                 self.quoted = True
                 self._remark(Remark(self._own_words(cited), (cited,)))
 
@@ -131,7 +153,7 @@ class _Telling:
         if self.said and second.intersection(evidence) and not second.intersection(self.cited):
             self.run.say(lines.ANOTHER)
         goes_on = self.cited and evidence and abs(evidence[0].start - self.cited[-1].end) < 8
-        self.run.say(text if goes_on else lines.afresh(text))
+        self.run.say(text if goes_on else clauses.afresh(text))
         self.said.append(text)
         self.cited.extend(evidence)
 

@@ -4,7 +4,6 @@ A generated refusal slips into claims: "I never spoke of my dog" gives the narra
 that they never spoke of it when the search may just have missed it. So does generated sympathy.
 """
 
-import re
 import zlib
 from collections.abc import Sequence
 
@@ -32,7 +31,7 @@ INVITATIONS = ("Shall I tell you about {}?", "You might ask me about {}.")
 ASK_ON = "Ask me about another part of my life, and I'll look."
 ALL_TOLD = ("That is all I can find about it.", "I don't find any more on that.")
 NO_SOURCE = "I have no source for that among my recorded words."
-ANOTHER = "And here is another thing."
+ANOTHER = "Another thing comes to mind."
 HEDGE = "I can only go by what I did say."
 
 SOCIAL: dict[Act, tuple[str, ...]] = {
@@ -81,11 +80,6 @@ SOCIAL: dict[Act, tuple[str, ...]] = {
         "The quick models read English only. Please ask in English, or choose the careful model.",
     ),
 }
-_TIES = re.compile(
-    r"^(?:(?:(?:and|but|so(?! (?:many|much|few|far|long|that)\b)|anyway|anyhow),?"
-    r"|well,|i mean,|you know,|oh,|of course,|as i sa(?:y|id),) )+",
-    re.IGNORECASE,
-)
 _CRISIS = (
     "I'm so sorry that you feel this way. I am a computer simulation, not a person, and you "
     "deserve a real one right now. Please tell someone you trust, or call your local emergency "
@@ -111,12 +105,6 @@ def varied(lines: Sequence[str], message: str, said: Sequence[str]) -> str:
     oldest = min(map(last_said, lines))
     fresh = [line for line in lines if last_said(line) == oldest]
     return fresh[zlib.crc32(message.encode(errors="replace")) % len(fresh)]
-
-
-def afresh(sentence: str) -> str:
-    """Without the "And so" that tied it to a sentence which the visitor hasn't heard."""
-    rest = _TIES.sub("", sentence)
-    return rest[:1].upper() + rest[1:] if len(rest.split()) > 3 else sentence
 
 
 def menu(subjects: Sequence[str]) -> str:

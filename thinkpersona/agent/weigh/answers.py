@@ -14,6 +14,7 @@ from thinkpersona.tools import lines
 _RANK_WEIGHT = 0.7
 _NEEDED_WEIGHT = 0.3
 _LIKENESS_WEIGHT = 5.0
+_UNFIT_WEIGHT = 3.0
 _USUAL_LIKENESS = 0.35
 _NEAR, _FAR = 0.5, -2.0  # from the reply that a follow-up follows
 THRESHOLD = 3.9
@@ -43,7 +44,9 @@ def sureness(reading: Reading, found: Evidence) -> float:
     if asked := excerpts.question_of(sentence, found):
         texts.append(asked.quote)
     likeness = max(map(found.likeness, texts)) - _USUAL_LIKENESS
-    return score(reading, found) + _LIKENESS_WEIGHT * likeness
+    # A bare "No." is fit to tell with its question.
+    unfit = 0.0 if asked else excerpts.sound(sentence, found).unfit
+    return score(reading, found) + _LIKENESS_WEIGHT * likeness - _UNFIT_WEIGHT * unfit
 
 
 def best(found: Evidence, margin: float = 0.0) -> Reading | None:
@@ -161,9 +164,11 @@ def corrected(reading: Reading, found: Evidence) -> Finding | None:
         other = found.life.person(said.about)
         if not _is_on_the_matter(sentence, found) or exact.stray_names(sentence, found):
             return None
-        whose = "comes from" if said.voice == "reported" else "is about"
         who = lines.called(other) if other else "somebody else"
-        opening = (Remark(f"What I recorded {whose} {who}, not me."),)
+        quoted = f"I think it was {who} who said that, not me."
+        opening = (
+            Remark(quoted if said.voice == "reported" else f"I think you mean {who}, not me."),
+        )
     elif not _conflicts(sentence, evidence, found):
         agrees = words.numbers(found.question.text) and not exact.stray_numbers(sentence, found)
         return stated(reading, found) if agrees else None
@@ -181,7 +186,8 @@ def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool
     said, asked = found.said(sentence), found.question
     if asked.own < sure or asked.leans or not _YOU.intersection(words.tokens(asked.text)):
         return False
-    if found.life.person(said.about) in found.search.people(asked.text):
+    born = found.life.born.basis[:1] if found.life.born else ()  # A birth is the child's too.
+    if found.life.person(said.about) in found.asked_about or sentence in born:
         return False
     return said.voice == "reported" or (bool(said.about) and not exact.takes_part(said))
 

@@ -1,15 +1,13 @@
-"""Questions about a whole life: all of something, what came before or after, who someone was."""
+"""Questions about a whole life: all of something, or what came before or after."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
-from thinkpersona.agent.weigh import answers, exact, excerpts, stories
+from thinkpersona.agent.weigh import answers, excerpts, stories
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.agent.weigh.reader import Reading
-from thinkpersona.english import dates, kinship, words
-from thinkpersona.graph.life import Period, PeriodKind, Person
-from thinkpersona.graph.schema import Citation
+from thinkpersona.english import dates, words
+from thinkpersona.graph.life import Period, PeriodKind
 from thinkpersona.graph.topics import TOPICS
 
 # The topics that the life course holds.
@@ -23,7 +21,8 @@ _OTHER_JOBS_WORDS = 40
 _SAME_PERIOD = 0.4
 _LIKELY = 0.4
 _NEIGHBOURS = 3
-_PORTRAIT_WORDS = 78
+_ADDED = 2  # sentences that the reader finds and the life course lacks
+_IN_TURN = "Let me go through them."
 _SIDE = re.compile(r"\b(?P<side>before|prior to|after)\b(?P<event>[^,?]*)", re.IGNORECASE)
 _PLAIN = 0.6  # likeness to the topic's own question
 _CAREER = 10  # years
@@ -36,17 +35,33 @@ def listed(found: Evidence) -> Finding | None:
         return answers.answer(found)
     periods = _periods(found)
     if len(periods) > 1:
-        if asked.topics.get("home"):  # One lived where one went to school.
-            also = {reading.sentence for reading in _one_a_passage(found)[:3]}
-            periods = [
-                period
-                for period in found.life.periods
-                if period in periods or (period.kind == "school" and period.cited in also)
-            ]
-        return Finding(verdict="stated", opening=_clauses(periods, found.room))
+        side = _SIDE.search(asked.text)
+        if side and (beyond := _beyond(side, found)):
+            periods = [each for each in periods if each in beyond[1:]] or periods
+        told = _clauses(periods, found, found.room - len(_IN_TURN.split()))
+        told += _left_out(told, found)
+        return Finding(verdict="stated", opening=(Remark(_IN_TURN),) * (len(told) > 2) + told)
     if not stories.story(found) and not answers.best(found):
         return None
-    return _gathered([reading.sentence for reading in _one_a_passage(found)], found, alone=True)
+    return excerpts.gathered([reading.sentence for reading in _one_a_passage(found)], found)
+
+
+def _left_out(told: Sequence[Remark], found: Evidence) -> tuple[Remark, ...]:
+    """The narrator's own sentences that answer as well, where there is room for them."""
+    added: list[Remark] = []
+    for reading in _one_a_passage(found)[: _ADDED + 1]:
+        said, known = found.said(reading.sentence), " ".join(r.text for r in (*told, *added))
+        sound = excerpts.sound(said.cited, found)
+        own = said.voice in ("own", "written") and not said.about
+        new = (
+            all(said.cited not in r.grounds for r in told)
+            and words.coverage(said.told, known) < 0.6
+        )
+        fits = len(f"{_IN_TURN} {known} {said.told}".split()) <= found.room
+        sure = answers.score(reading, found) > answers.THRESHOLD + 1
+        if own and new and fits and sure and min(sound.opens, sound.clear) > 0.5:
+            added.append(Remark(said.told, (said.cited,)))
+    return tuple(added[:_ADDED])
 
 
 def _one_a_passage(found: Evidence) -> list[Reading]:
@@ -60,19 +75,25 @@ def next_to(found: Evidence) -> Finding | None:
     asked, reading = found.question.text, answers.best(found)
     side = _SIDE.search(asked)
     after = side["side"].lower() == "after" if side else found.question.kind == "after"
-    meant = _period_of(side["event"], found, last=after) if side else None
-    if meant and (kind := _periods(found)):
-        course = [each for each in found.life.periods if each in kind or each is meant]
-        beyond = course[course.index(meant) :: 1 if after else -1]
-        others = [p for p in beyond if p.cited != meant.cited]
-        nearest = others[:_NEIGHBOURS]
-        if told := [each for each in course if each in nearest or each is meant] * bool(nearest):
-            return Finding(verdict="stated", opening=_clauses(told, found.room))
+    if side and (beyond := _beyond(side, found))[1:]:
+        nearest = [each for each in found.life.periods if each in beyond[: 1 + _NEIGHBOURS]]
+        return Finding(verdict="stated", opening=_clauses(nearest, found, found.room))
     if found.near and after and not (side and words.content(side["event"])):
         return stories.more(found)
     if reading and not found.heard(reading.sentence):
         return answers.stated(reading, found)
     return stories.more(found) if after and found.near else answers.answer(found)
+
+
+def _beyond(side: re.Match[str], found: Evidence) -> list[Period]:
+    """The period that is named, and then those on that side of it, the nearest first."""
+    after, kind = side["side"].lower() == "after", _periods(found)
+    meant = _period_of(side["event"], found, last=after) if kind else None
+    if meant is None:
+        return []
+    course = [each for each in found.life.periods if each in kind or each is meant]
+    beyond = course[course.index(meant) :: 1 if after else -1]
+    return [meant, *(each for each in beyond if each.cited != meant.cited)]
 
 
 def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
@@ -89,44 +110,6 @@ def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
     return apt[-1 if last else 0] if apt else None
 
 
-def person(found: Evidence) -> Finding | None:
-    """Their tie to the narrator, of each who has that name, and then the most of what they did."""
-    people = found.search.people(found.question.text)[:2]
-    if not people or not any(each.name for each in people):
-        return stories.story(found) or answers.answer(found)
-    return _of_people(people, found)
-
-
-def portrait(found: Evidence) -> Finding | None:
-    """For "Tell me about your mother", which asks no more than who she was."""
-    text = found.question.text
-    people = found.search.people(text)[:2]
-    named = " ".join(f"{each.name} {' '.join(each.aliases)} tell" for each in people)
-    rest = {word for word in words.tokens(text) if words.content(word) and not kinship.role(word)}
-    if not people or words.content(" ".join(rest)) - words.content(f"{named} like"):
-        return None
-    fresh = [s for each in people for s in each.mentions if not found.heard(s)]
-    return _of_people(people, found) if len(fresh) > 1 else None
-
-
-def _of_people(people: Sequence[Person], found: Evidence) -> Finding | None:
-    about = {sentence for each in people for sentence in each.mentions}
-    stories_of = {story.id for story in map(found.life.story_of, about) if story}
-
-    def merit(sentence: Citation) -> float:
-        reading, said = found.read.get(sentence), found.said(sentence)
-        read = max(reading.needed, reading.answers / 2) if reading else -2.5
-        return read + 2 * said.salience + 1.5 * (sentence in about)
-
-    near = {s for s in found.read if (story := found.life.story_of(s)) and story.id in stories_of}
-    ties = [each.tie or each.mentions[0] for each in people if each.mentions]
-    ranked = [*ties, *sorted(about | near, key=merit, reverse=True)[:6]]
-    plain = len(people) == 1 and len(words.content(found.question.text)) < 3
-    return _gathered(
-        ranked, replace(found, room=min(found.room, _PORTRAIT_WORDS)) if plain else found
-    )
-
-
 def lifes_work(found: Evidence) -> Finding | None:
     """To "What did you do for a living?", the job that lasted longest and not the first told."""
     asked = found.question
@@ -138,10 +121,10 @@ def lifes_work(found: Evidence) -> Finding | None:
     longest = max(jobs, key=_years, default=None)
     if longest is None or _years(longest) < _CAREER:
         sure = sorted(jobs, key=lambda job: -job.chance)[:4]
-        told = _clauses([job for job in jobs if job in sure], excerpts.MAX_WORDS)
+        told = _clauses([job for job in jobs if job in sure], found, excerpts.MAX_WORDS)
         return Finding(verdict="stated", opening=told) if len(told) > 1 else None
-    others = _clauses([job for job in jobs if job.cited != longest.cited], _OTHER_JOBS_WORDS)
-    return Finding(verdict="stated", opening=(*_clauses([longest], found.room), *others))
+    others = _clauses([job for job in jobs if job.cited != longest.cited], found, _OTHER_JOBS_WORDS)
+    return Finding(verdict="stated", opening=(Remark(longest.clause, (longest.cited,)), *others))
 
 
 def _years(period: Period) -> int:
@@ -155,43 +138,26 @@ def _periods(found: Evidence) -> list[Period]:
 
 
 def _is_sound(period: Period, found: Evidence) -> bool:
-    """An office that moved is told much as a home is."""
+    """An office that "we" moved is told much as a home is."""
     topics = found.said(period.cited).topics
     at_work = topics.get("work", 0.0) > max(topics.get(t, 0.0) for t in ("home", "origins"))
-    return period.chance >= _LIKELY and not (period.kind == "home" and at_work)
+    office = period.kind == "home" and at_work and "i" not in words.tokens(period.clause)
+    return (
+        period.chance >= _LIKELY and not office and found.edit(period.clause).unfit < excerpts.UNFIT
+    )
 
 
-def _clauses(periods: Sequence[Period], room: int) -> tuple[Remark, ...]:
+def _clauses(periods: Sequence[Period], found: Evidence, room: int) -> tuple[Remark, ...]:
     """In the order lived. Where they don't all fit, those go that add least for their length."""
     kept = list({period.cited: period for period in periods}.values())
 
     def adds(period: Period) -> float:
         rest = " ".join(other.clause for other in kept if other is not period)
-        new = 1.2 - words.coverage(period.what, rest)
-        return period.chance * new / (8 + len(period.clause.split()))
+        new, sound = 1.2 - words.coverage(period.what, rest), found.edit(period.clause)
+        apt = 0.3 + max(found.likeness(period.clause), 0.0)
+        plain = 0.5 + sound.opens * sound.clear
+        return period.chance * new * apt * plain / (8 + len(period.clause.split()))
 
     while sum(len(period.clause.split()) for period in kept) > room and len(kept) > 1:
         kept.remove(min(kept, key=adds))
     return tuple(Remark(period.clause, (period.cited,)) for period in kept)
-
-
-def _gathered(
-    ranked: Sequence[Citation], found: Evidence, *, alone: bool = False
-) -> Finding | None:
-    """As many as fit, the first in rank first, told in the record's order."""
-
-    def told(sentences: Sequence[Citation]) -> tuple[Citation, ...]:
-        leaning = [s for s in sentences if found.said(s).antecedent or not alone]
-        return excerpts.ordered([*sentences, *excerpts.whole(leaning, found)])
-
-    chosen: list[Citation] = []
-    fresh = [sentence for sentence in ranked if not found.heard(sentence)] or ranked[:1]
-    for sentence in dict.fromkeys(fresh):
-        said = found.said(sentence)
-        apt = said.voice != "aside" and not exact.is_of_another(sentence, found)
-        fits = excerpts.size(told([*chosen, sentence]), found) <= found.room and len(chosen) < 5
-        clear = said.antecedent or excerpts.follows(sentence, chosen, found)
-        if apt and not said.told.endswith("?") and ((fits and clear) or not chosen):
-            chosen.append(sentence)
-    evidence = tuple(s for s in told(chosen) if s in chosen or not found.heard(s))
-    return Finding(verdict="stated", evidence=evidence, core=evidence) if chosen else None

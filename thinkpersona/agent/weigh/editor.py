@@ -1,4 +1,4 @@
-"""The editor: a tuned encoder that hears one sentence as a stranger would, with nothing before it."""
+"""The editor: a tuned encoder that hears one sentence alone, as a stranger would."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,20 +1,19 @@
-"""Which sentences to tell, so that they make sense alone."""
+"""Which sentences to tell, so that a stranger can follow them."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from thinkpersona.agent.weigh.finding import Evidence
+from thinkpersona.agent.weigh import exact
+from thinkpersona.agent.weigh.editor import Sound
+from thinkpersona.agent.weigh.finding import Evidence, Finding
 from thinkpersona.english import words
 from thinkpersona.graph.life import Statement
 from thinkpersona.graph.schema import Citation
 
 MAX_WORDS = 72
+OPENS, UNFIT, HANGS = 0.4, 0.45, 0.35  # the editor's chances from which each holds
 _BRIEF = 9  # words; such an answer says little without its question
-_POINTING = set("he she him her his they them their it mine those these then there".split())
-_LEANS_BACK = re.compile(
-    r"\W*(?:(?:and|but|so|well|then|now)\W+)?(?:he|she|it|they|that|this|his|her|their|because)\b",
-    re.IGNORECASE,
-)
+_LEAD_IN = 3  # sentences
+_MOST = 5
 
 
 def size(sentences: Iterable[Citation], found: Evidence) -> int:
@@ -22,31 +21,35 @@ def size(sentences: Iterable[Citation], found: Evidence) -> int:
     return sum(len(found.said(sentence).told.split()) for sentence in own)
 
 
-def leans_back(said: Statement) -> bool:
-    return bool(said.antecedent or said.voice == "reported" or _LEANS_BACK.match(said.told))
+def sound(sentence: Citation, found: Evidence) -> Sound:
+    """As the editor hears it, with what the graph knows: a quotation needs its speaker."""
+    said = found.said(sentence)
+    heard = found.edit(said.told)
+    if said.voice == "aside":
+        return heard._replace(unfit=1.0)
+    leans = said.antecedent or (said.voice == "reported" and said.told[:1] in '"“')
+    return heard._replace(opens=min(heard.opens, 0.2)) if leans else heard
 
 
-def dangles(said: Statement) -> bool:
-    """Whether a listener who missed the sentence before it would be lost."""
-    opening = words.tokens(said.told)[:9]
-    pointing = next((n for n, word in enumerate(opening) if word in _POINTING), None)
-    named = pointing is not None and words.names(" ".join(said.told.split()[:pointing]))
-    return leans_back(said) or is_fragment(said) or (pointing is not None and not named)
+def is_fit(sentence: Citation, found: Evidence) -> bool:
+    return sound(sentence, found).unfit < UNFIT
 
 
-def is_fragment(said: Statement) -> bool:
-    mine = {"i", "we", "my"}.intersection(words.tokens(said.told)[:2])
-    return said.told.endswith("?") or len(said.told.split()) < (4 if mine else 7)
+def stands(sentence: Citation, found: Evidence) -> bool:
+    """Whether a visitor can follow it with nothing before it but their own question."""
+    said = found.said(sentence)
+    if said.voice == "own" and found.life.person(said.about) in found.asked_about:
+        return True
+    return sound(sentence, found).opens >= OPENS
 
 
 def follows(sentence: Citation, chosen: Sequence[Citation], found: Evidence) -> bool:
     """Whether it can join these: it stands alone, or what it leans on is among them."""
     said = found.said(sentence)
     same = said.about and any(found.said(each).about == said.about for each in chosen)
-    before = [
-        each.cited for each in found.life.around(sentence, 1) if each.cited.start < sentence.start
-    ]
-    return not dangles(said) or bool(set(before) & set(chosen) or (same and said.antecedent))
+    before = (each for each in reversed(neighbours(sentence, found)[0]) if is_fit(each, found))
+    led = next(before, None) in chosen or bool(same and said.antecedent)
+    return is_fit(sentence, found) and (led or stands(sentence, found))
 
 
 def neighbours(sentence: Citation, found: Evidence) -> tuple[list[Citation], list[Citation]]:
@@ -66,21 +69,66 @@ def neighbours(sentence: Citation, found: Evidence) -> tuple[list[Citation], lis
 def whole(sentences: Sequence[Citation], found: Evidence) -> tuple[Citation, ...]:
     """With what they lean on: the sentence that names a "he", or the question that "No" answers."""
     chosen = set(sentences)
-    for sentence in sentences:
-        said, before = found.said(sentence), neighbours(sentence, found)[0]
-        named = any(found.said(s).about == said.about for s in chosen if s.start < sentence.start)
-        if said.antecedent and not named:
-            chosen.add(said.antecedent)
-        elif dangles(said) and before and before[-1] not in chosen and not (named and said.about):
-            fits = size([*chosen, before[-1]], found) <= min(MAX_WORDS, found.room - 12)
-            if fits and not question_of(sentence, found):
-                chosen.add(before[-1])
-    for sentence in list(chosen):
+    room = min(MAX_WORDS, found.room - 12)
+    for sentence in ordered(sentences):
         said = found.said(sentence)
-        bare = len(said.told.split()) <= _BRIEF or leans_back(said) or words.negated(said.told[:9])
-        if bare and (asked := question_of(sentence, found)):
+        if follows(sentence, [s for s in chosen if s.start < sentence.start], found):
+            continue
+        if said.antecedent:
+            chosen.add(said.antecedent)
+        elif not question_of(sentence, found):
+            chosen.update(_lead_in(sentence, chosen, room, found))
+    last = max(chosen, key=lambda sentence: sentence.start, default=None)
+    if last and sound(last, found).hangs >= HANGS:
+        ending = [each for each in neighbours(last, found)[1][:1] if is_fit(each, found)]
+        chosen.update(ending * (size([*chosen, *ending], found) <= room))
+    for sentence in list(chosen):
+        asked = question_of(sentence, found)
+        if asked and (_is_bare(found.said(sentence)) or not stands(sentence, found)):
             chosen.add(asked)
     return ordered(chosen)
+
+
+def gathered(ranked: Sequence[Citation], found: Evidence) -> Finding | None:
+    """As many as fit and can be followed, the first in rank first, told in the record's order."""
+    chosen: list[Citation] = []
+    fresh = [sentence for sentence in ranked if not found.heard(sentence)] or ranked[:1]
+    for sentence in dict.fromkeys(fresh):
+        said = found.said(sentence)
+        if (
+            not is_fit(sentence, found)
+            or said.told.endswith("?")
+            or exact.is_of_another(sentence, found)
+        ):
+            continue
+        told = whole([*chosen, sentence], found)
+        clear = follows(sentence, [each for each in told if each.start < sentence.start], found)
+        if not chosen or (clear and size(told, found) <= found.room and len(told) <= _MOST):
+            chosen.append(sentence)
+    evidence = tuple(s for s in whole(chosen, found) if s in chosen or not found.heard(s))
+    return Finding(verdict="stated", evidence=evidence, core=evidence) if chosen else None
+
+
+def _lead_in(
+    sentence: Citation, chosen: set[Citation], room: int, found: Evidence
+) -> list[Citation]:
+    """Back to the nearest sentence that stands alone, or else to the one that comes closest."""
+    back: list[Citation] = []
+    for each in reversed(neighbours(sentence, found)[0][-_LEAD_IN:]):
+        if each in chosen:
+            return back
+        if size([*chosen, *back, each], found) > room:
+            break
+        if is_fit(each, found):
+            back.append(each)
+            if stands(each, found):
+                return back
+    gains = [0.0, *(sound(each, found).opens - sound(sentence, found).opens - 0.1 for each in back)]
+    return back[: gains.index(max(gains))]
+
+
+def _is_bare(said: Statement) -> bool:
+    return len(said.told.split()) <= _BRIEF or words.negated(said.told[:9])
 
 
 def ordered(sentences: Iterable[Citation]) -> tuple[Citation, ...]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from thinkpersona.agent.understand.listener import Question
 from thinkpersona.agent.verdicts import Verdict
+from thinkpersona.agent.weigh.editor import Edit
 from thinkpersona.agent.weigh.reader import Reading
-from thinkpersona.graph.life import Life, Statement
+from thinkpersona.graph.life import Life, Person, Statement
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools import lines
 from thinkpersona.tools.search import Hit, Search
@@ -47,6 +48,7 @@ class Evidence:
     readings: Sequence[Reading]
     search: Search
     entails: Callable[[str, str], float]
+    edit: Edit
     heard: Callable[[Citation], bool]  # whether this conversation has been told a sentence
     near: Sequence[Citation] = ()
     looked_before: bool = False
@@ -59,6 +61,10 @@ class Evidence:
     @cached_property
     def read(self) -> dict[Citation, Reading]:
         return {reading.sentence: reading for reading in self.readings}
+
+    @cached_property
+    def asked_about(self) -> list[Person]:
+        return self.search.people(self.question.text)
 
     def hit(self, sentence: Citation) -> Hit:
         """The one that holds a sentence which was read."""

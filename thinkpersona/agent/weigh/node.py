@@ -8,7 +8,16 @@ from langgraph.runtime import Runtime
 
 from thinkpersona.agent.state import Context, State, Update
 from thinkpersona.agent.understand.listener import Kind
-from thinkpersona.agent.weigh import answers, beyond, courses, model_reader, reader, stories, times
+from thinkpersona.agent.weigh import (
+    answers,
+    beyond,
+    courses,
+    model_reader,
+    people,
+    reader,
+    stories,
+    times,
+)
 from thinkpersona.agent.weigh.finding import REPLY_WORDS, Evidence, Finding
 from thinkpersona.english import words
 from thinkpersona.graph import person
@@ -46,7 +55,7 @@ def _open(found: Evidence) -> Finding | None:
     denial = answers.corrected(doubt, found) if doubt and sure else None
     return (
         denial
-        or courses.portrait(found)
+        or people.portrait(found)
         or courses.lifes_work(found)
         or stories.story(found)
         or answers.answer(found)
@@ -63,7 +72,7 @@ _WAYS: dict[Kind, Callable[[Evidence], Finding | None]] = {
     "list": courses.listed,
     "before": courses.next_to,
     "after": courses.next_to,
-    "person": courses.person,
+    "person": people.person,
 }
 
 
@@ -81,6 +90,7 @@ def weigh(state: State, runtime: Runtime[Context]) -> Update:
         readings=(),
         search=run.search,
         entails=run.entails,
+        edit=run.edit,
         heard=heard,
         near=part.near,
         looked_before=state.looks > 0,

@@ -21,6 +21,9 @@ _NEEDED_WEIGHT = 0.4
 _READ_FADES = 0.65
 _BROAD_WEIGHT = 2.0
 _HEARD = 1.5
+_TRIED = 3  # stories, which are cut to length and heard by the editor
+_ROUGH_WEIGHT = 1.0
+_SMOOTH = 0.45
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
 _PARAGRAPH = 4  # characters
@@ -33,26 +36,50 @@ class Candidate(NamedTuple):
 
 
 def story(found: Evidence) -> Finding | None:
-    ranked = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
+    apt = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
+    if not apt:
+        return None
+    if found.heard((first := apt[0]).heart):
+        return _recalled(first, found)
+    told = {
+        each.heart: _excerpt(each.told, found, _MAX_SENTENCES - 1, heart=each.heart)
+        for each in apt[:_TRIED]
+        if not found.heard(each.heart)
+    }
+
+    def worth(each: Candidate) -> float:
+        return each.score - _ROUGH_WEIGHT * _roughness(told[each.heart], found)
+
+    ranked = sorted((each for each in apt if told.get(each.heart)), key=worth, reverse=True)
     if not ranked:
         return None
     first, *others = ranked
-    if found.heard(first.heart):  # A sentence is enough to call it back.
-        again = Remark(found.said(first.heart).told, (first.heart,))
-        opening = (Remark("I touched on that before."), again)
-        return Finding(verdict="stated", opening=opening, score=first.score)
-    close = (each for each in others if each.score >= max(first.score - _CLOSE, _SECOND))
-    second = next((each for each in close if not found.heard(each.heart)), None)
-    second = second if breadth(found) > 0.3 else None
-    most, room = (3, 55) if second else (_MAX_SENTENCES - 1, 0)
-    evidence = _excerpt(first.told, found, most, room, first.heart)
-    room = found.room - 12 - excerpts.size(evidence, found)
-    added = _excerpt(second.told, found, 2, room, second.heart) if second else ()
-    if excerpts.size(added, found) > room or _count([*evidence, *added], found) > _MAX_SENTENCES:
-        added = ()
-    added = tuple(each for each in added if each not in evidence)
-    told = (*evidence, *added)
-    return Finding(verdict="stated", evidence=told, core=told, second=added, score=first.score)
+    evidence, added = told[first.heart], tuple[Citation, ...]()
+    if others and breadth(found) > 0.3 and worth(others[0]) >= max(worth(first) - _CLOSE, _SECOND):
+        shorter = _excerpt(first.told, found, 3, 55, first.heart)
+        room = found.room - 12 - excerpts.size(shorter, found)
+        second = _excerpt(others[0].told, found, 2, room, others[0].heart)
+        fits = (
+            excerpts.size(second, found) <= room
+            and _count([*shorter, *second], found) <= _MAX_SENTENCES
+        )
+        if fits and _roughness(second, found) < _SMOOTH and not set(shorter) & set(second):
+            evidence, added = (*shorter, *second), second
+    return Finding(
+        verdict="stated", evidence=evidence, core=evidence, second=added, score=first.score
+    )
+
+
+def _recalled(candidate: Candidate, found: Evidence) -> Finding:
+    """A sentence is enough to call a story back, and what follows it may be new."""
+    heart = candidate.heart
+    opening = (Remark("I touched on that before."), Remark(found.said(heart).told, (heart,)))
+    rest = tuple(said.cited for said in _what_follows(heart, found)[:2] if said in candidate.told)
+    fits = excerpts.size([heart, *rest], found) <= excerpts.MAX_WORDS
+    rest = rest if fits and rest and excerpts.follows(rest[0], [heart], found) else ()
+    return Finding(
+        verdict="stated", opening=opening, evidence=rest, core=rest, score=candidate.score
+    )
 
 
 def offered(found: Evidence) -> Finding | None:
@@ -103,7 +130,7 @@ def _what_follows(cited: Citation, found: Evidence) -> list[Statement]:
         if not same and said.cited.start - last.end > _PARAGRAPH:
             break
         last = said.cited
-        rest += [said] * (said.voice != "aside" and not found.heard(said.cited))
+        rest += [said] * (not found.heard(said.cited) and excerpts.is_fit(said.cited, found))
     return rest
 
 
@@ -152,21 +179,29 @@ def _excerpt(
     heart: Citation | None = None,
 ) -> tuple[Citation, ...]:
     """The run of untold sentences that says most, within a reply's length."""
-    told = [said for said in story if said.voice != "aside" and not found.heard(said.cited)]
+    told = [s for s in story if not found.heard(s.cited) and excerpts.is_fit(s.cited, found)]
     runs = [told[at : at + count] for at in range(len(told)) for count in range(1, most + 1)]
 
     def merit(run: Sequence[Statement]) -> float:
-        merits = [_merit(said, found) for said in run]
-        over = sum(len(said.told.split()) for said in run) - min(
-            room or excerpts.MAX_WORDS, found.room
-        )
-        opens = run[0] is story[0] or excerpts.question_of(run[0].cited, found) is not None
-        loose = 2.5 * excerpts.dangles(run[0]) + 0.6 * sum(map(excerpts.is_fragment, run)) - opens
-        holds = 1.5 * any(said.cited == heart for said in run)
-        return holds + 2 * max(merits) + sum(merits) - 0.8 * loose - 0.2 * max(over, 0)
+        merits, cited = [_merit(said, found) for said in run], [said.cited for said in run]
+        over = excerpts.size(cited, found) - min(room or excerpts.MAX_WORDS, found.room)
+        holds = 2.0 * (heart in cited) + 0.5 * (run[0] is story[0])
+        rough = 3 * _roughness(cited, found)
+        return holds + 2 * max(merits) + sum(merits) - rough - 0.2 * max(over, 0)
 
     best = max(runs, key=merit, default=[])
     return excerpts.whole([said.cited for said in best], found)
+
+
+def _roughness(sentences: Sequence[Citation], found: Evidence) -> float:
+    """About 1 for each thing that would trip a listener: a lost start, or a missing end."""
+    own = [sentence for sentence in sentences if sentence.speaker == found.narrator]
+    if not own:
+        return 0.0
+    sounds = [excerpts.sound(sentence, found) for sentence in own]
+    opens = max(sounds[0].opens, 0.6 * excerpts.stands(own[0], found))
+    within = sum(0.3 * (1 - sound.clear) + sound.unfit for sound in sounds)
+    return max(1 - opens / 0.7, 0.0) + within / len(own) ** 0.5 + sounds[-1].hangs
 
 
 def _count(sentences: Sequence[Citation], found: Evidence) -> int:
