@@ -13,12 +13,14 @@ from thinkpersona.errors import RunError
 from thinkpersona.gguf import chat, remote, thought
 from thinkpersona.gguf.template import OURS
 from thinkpersona.graph import person
+from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import Claim, Source
 from thinkpersona.graph.store import State, Store, Vector
 from thinkpersona.graph_builder import (
     corrections,
     grounding,
     linking,
+    noted_facts,
     passages,
     plain_facts,
     prompts,
@@ -66,6 +68,7 @@ class Builder:
 
     def _extract(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
         sources = {source.name: source for source in store.sources()}
+        life = store.life()
         write = prompts.prompt if chat.style(self.model) in OURS else prompts.instructed
         local = chat.can(self.model, "batches")
         requests = [
@@ -89,19 +92,24 @@ class Builder:
                 if _claims(reply) is None:
                     unreadable.append((excerpts[start + index], reply))
                 else:  # At once, so that a killed build goes on from it.
-                    self._keep(store, sources, excerpts[start + index], reply)
+                    self._keep(store, sources, life, excerpts[start + index], reply)
                 self.progress("Extracting facts", done, len(excerpts))
             if len(unreadable) == len(excerpts[chunk]) and (
                 fault := _nothing_read(store, excerpts[chunk], [reply for _, reply in unreadable])
             ):
                 raise RunError(fault)  # They go on waiting, so the build doesn't count as complete.
             for excerpt, reply in unreadable:
-                self._keep(store, sources, excerpt, reply)
+                self._keep(store, sources, life, excerpt, reply)
             if start // (3 * _AT_ONCE) % 10 == 0:  # People and years show up while it goes on.
                 linking.link(store)
 
     def _keep(
-        self, store: Store, sources: Mapping[str, Source], excerpt: Excerpt, reply: BaseMessage
+        self,
+        store: Store,
+        sources: Mapping[str, Source],
+        life: Life,
+        excerpt: Excerpt,
+        reply: BaseMessage,
     ) -> None:
         if not (source := sources.get(excerpt.passages[0].source)):
             return  # It was forgotten as this build began.
@@ -118,6 +126,7 @@ class Builder:
             for named, claim in dict.fromkeys([*(claims or ()), *_plain(excerpt)])
         )
         facts = grounding.distinct(list(filter(None, grounded)))
+        facts += noted_facts.facts(excerpt, life, facts)
         ids, embed = [passage.id for passage in excerpt.passages], cache(self.embed)
         for fact in facts:
             embed(fact.sentence)  # Now, so that nobody waits for it.

@@ -25,9 +25,11 @@ def facts(excerpt: Excerpt, life: Life, known: Sequence[Fact]) -> list[Fact]:
         if not said or said.voice not in ("own", "written"):
             continue
         for claim in _claims(said, life):
-            there = [f.sentence for f in (*known, *found) if touches(cited, f.span)]
-            whole = claim.kind == "relationship"
-            if all(words.coverage(claim.sentence, each) < (1 if whole else _COVERED) for each in there):
+            there = (f.sentence for f in (*known, *found) if touches(cited, f.span))
+            least = 1 if claim.kind == "relationship" else _COVERED
+            new = all(words.coverage(claim.sentence, each) < least for each in there)
+            # A name from another passage would outlive that passage's forgetting.
+            if new and not words.unsupported(f"So {claim.sentence}", cited.quote):
                 span = Span(cited.start, cited.end)
                 found.append(grounding.as_fact(claim, passage, span, cited.quote))
     return found
@@ -39,7 +41,8 @@ def _claims(said: Statement, life: Life) -> Iterator[Claim]:
             yield Claim(kind="relationship", head=person.name, relation="is my", tail=person.role)
     told = [clauses.afresh(said.told)] * (said.salience > _TELLING)
     told += [period.clause for period in life.periods if period.cited == said.cited]
-    yield from filter(None, map(_parted, told))
+    parted = filter(None, map(_parted, told))
+    yield from (claim for claim in parted if bearing.borne_out(claim, said.told))
 
 
 def _parted(sentence: str) -> Claim | None:
@@ -48,12 +51,15 @@ def _parted(sentence: str) -> Claim | None:
     if not subject or len(sentence.split()) > _MAX_WORDS or not sentence.endswith("."):
         return None
     lead, rest = sentence[: subject.start()], sentence[subject.start() : -1].split()
-    if len(lead.split()) > _MAX_LEAD or bearing.suspends(lead) or any(map(_is_verb, lead.split())):
+    if len(lead.split()) > _MAX_LEAD or any(map(_is_verb, lead.split())):
         return None
-    at = next((n for n, word in enumerate(rest[: _MAX_HEAD + 1]) if n and _is_verb(word)), 0)
-    if not at or len(rest) < at + 2:
+    alone = rest[0] in ("I", "We", "we")
+    is_verb = verbs.is_verb if alone else _is_verb
+    at = next((n for n, word in enumerate(rest[: _MAX_HEAD + 1]) if n and is_verb(word)), 0)
+    opening = " ".join(rest[1 : at + 1])
+    if not at or len(rest) < at + 2 or "," in opening or _SUBJECT.search(opening):
         return None
-    cut = 1 if rest[0] in ("I", "We", "we") else at  # "I", and "never married"
+    cut = 1 if alone else at  # "I", and "never married"
     head = " ".join(rest[:cut])
     claim = Claim(
         kind="attribute" if rest[at] in _STATES else "event",
