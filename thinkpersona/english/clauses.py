@@ -31,7 +31,7 @@ _ASIDE = re.compile(r",? I (?:think|guess|believe|suppose),")
 _RESTS = re.compile(r" (?:in|at|for|from|with|on|near|off|during|to|and|as|by)\b(?! [A-Z]\w+\.?$)")
 _FILLER = re.compile(
     r"^(?:(?:(?:and|but|so(?! (?:many|much|few|far|long|that)\b)|anyway|anyhow),?"
-    r"|(?:well|i mean|you know|oh|okay|now|of course|as i sa(?:y|id)),) )+",
+    r"|(?:well|i mean|you know|oh|okay|now|hey|of course|as i sa(?:y|id)),) )+",
     re.IGNORECASE,
 )
 _ASSENT = re.compile(r"^(?:(?:yes|yeah|sure|well|now|oh|okay)[,.]? )+", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Questions about a whole life: all of something, or what came before or after."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -17,7 +18,9 @@ COURSES: dict[str, PeriodKind] = {
     "schooling": "school",
     "love": "marriage",
 }
+_MAIN_JOBS = 3
 _OTHER_JOBS_WORDS = 40
+_OFTEN = 30  # passages
 _SAME_PERIOD = 0.4
 _LIKELY = 0.4
 _NEIGHBOURS = 3
@@ -111,20 +114,32 @@ def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
 
 
 def lifes_work(found: Evidence) -> Finding | None:
-    """To "What did you do for a living?", the job that lasted longest and not the first told."""
+    """To "What did you do for a living?", the jobs that the record is about, not the first told."""
     asked = found.question
     if next(iter(asked.topics), "") != "work" or asked.leans:
         return None
     if found.likeness(TOPICS["work"].question) < _PLAIN:
         return None
     jobs = [job for job in _periods(found) if not found.heard(job.cited)]
-    longest = max(jobs, key=_years, default=None)
-    if longest is None or _years(longest) < _CAREER:
-        sure = sorted(jobs, key=lambda job: -job.chance)[:4]
-        told = _clauses([job for job in jobs if job in sure], found, excerpts.MAX_WORDS)
-        return Finding(verdict="stated", opening=told) if len(told) > 1 else None
-    others = _clauses([job for job in jobs if job.cited != longest.cited], found, _OTHER_JOBS_WORDS)
-    return Finding(verdict="stated", opening=(Remark(longest.clause, (longest.cited,)), *others))
+
+    def weight(job: Period) -> float:
+        named = [word for word in words.tokens(job.what) if words.content(word)]
+        often = [math.log1p(len(found.search.mentions(word, _OFTEN))) for word in named]
+        sound = found.edit(job.clause)
+        told = max(often, default=0.0) + min(_years(job) / _CAREER, 2.0)
+        return (
+            told
+            * job.chance
+            * (0.5 + sound.opens * sound.clear)
+            * found.said(job.cited).salience ** 0.5
+        )
+
+    if len(jobs) < 2:
+        return None
+    main, *others = sorted(jobs, key=weight, reverse=True)[:_MAIN_JOBS]
+    rest = [job for job in jobs if job in others and job.cited != main.cited]
+    told = (Remark(main.clause, (main.cited,)), *_clauses(rest, found, _OTHER_JOBS_WORDS))
+    return Finding(verdict="stated", opening=told)
 
 
 def _years(period: Period) -> int:

@@ -47,7 +47,7 @@ def follows(sentence: Citation, chosen: Sequence[Citation], found: Evidence) -> 
     """Whether it can join these: it stands alone, or what it leans on is among them."""
     said = found.said(sentence)
     same = said.about and any(found.said(each).about == said.about for each in chosen)
-    before = (each for each in reversed(neighbours(sentence, found)[0]) if is_fit(each, found))
+    before = (s for s in reversed(neighbours(sentence, found)[0]) if not _is_filler(s, found))
     led = next(before, None) in chosen or bool(same and said.antecedent)
     return is_fit(sentence, found) and (led or stands(sentence, found))
 
@@ -123,8 +123,15 @@ def _lead_in(
             back.append(each)
             if stands(each, found):
                 return back
+        elif not _is_filler(each, found):
+            break
     gains = [0.0, *(sound(each, found).opens - sound(sentence, found).opens - 0.1 for each in back)]
     return back[: gains.index(max(gains))]
+
+
+def _is_filler(sentence: Citation, found: Evidence) -> bool:
+    """Whether what comes after it can't be leaning on it."""
+    return len(words.content(found.said(sentence).told)) < 2 and not is_fit(sentence, found)
 
 
 def _is_bare(said: Statement) -> bool:

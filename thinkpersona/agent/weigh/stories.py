@@ -26,6 +26,7 @@ _ROUGH_WEIGHT = 1.0
 _SMOOTH = 0.45
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
+_MORE_WORDS = 95
 _PARAGRAPH = 4  # characters
 
 
@@ -102,9 +103,12 @@ def more(found: Evidence) -> Finding | None:
     own = [cited for cited in found.near if cited.speaker == found.narrator]
     chosen: list[Citation] = []
     for said in _what_follows(own[-1], found) if own else ():
-        if chosen and excerpts.size([*chosen, said.cited], found) > excerpts.MAX_WORDS:
+        full = excerpts.size([*chosen, said.cited], found) > min(_MORE_WORDS, found.room)
+        if (chosen and full) or len(chosen) == _MAX_SENTENCES:
             break
-        chosen = [*chosen, said.cited][: _MAX_SENTENCES - 1]
+        chosen.append(said.cited)
+    if len(chosen) > 1 and excerpts.sound(chosen[-1], found).hangs >= excerpts.HANGS:
+        chosen.pop()
     rest = Finding(verdict="stated", evidence=tuple(chosen), core=tuple(chosen))
     if excerpts.size(chosen, found) >= 8:
         return rest
@@ -194,14 +198,15 @@ def _excerpt(
 
 
 def _roughness(sentences: Sequence[Citation], found: Evidence) -> float:
-    """About 1 for each thing that would trip a listener: a lost start, or a missing end."""
+    """About 1 for each thing that would trip a listener: a lost start, a jump, a missing end."""
     own = [sentence for sentence in sentences if sentence.speaker == found.narrator]
     if not own:
         return 0.0
     sounds = [excerpts.sound(sentence, found) for sentence in own]
     opens = max(sounds[0].opens, 0.6 * excerpts.stands(own[0], found))
     within = sum(0.3 * (1 - sound.clear) + sound.unfit for sound in sounds)
-    return max(1 - opens / 0.7, 0.0) + within / len(own) ** 0.5 + sounds[-1].hangs
+    jumps = sum(not excerpts.follows(each, own[:at], found) for at, each in enumerate(own) if at)
+    return max(1 - opens / 0.7, 0.0) + within / len(own) ** 0.5 + jumps + sounds[-1].hangs
 
 
 def _count(sentences: Sequence[Citation], found: Evidence) -> int:
