@@ -1,0 +1,58 @@
+"""Replies that a stranger can follow, on scripted models."""
+
+import pytest
+
+from tests import scripted
+from tests.scripted import ScriptedLibrary, ScriptedVoice
+from thinkpersona.agent.weigh.editor import Sound
+
+INTERVIEW = """\
+Q: And as a girl?
+
+A: My childhood was spent on a barge with the whole family. What else can I tell you about it? \
+We carried coal up the river in all kinds of weather.
+
+Q: Anything more?
+
+A: We kept a goat on the deck for its milk. It had one horn and a temper. \
+It swallowed the inspector's hat at Selby. One day the lock keeper came aboard. \
+The dog chased him along the whole length of the towpath.
+"""
+
+
+def meg(tmp_path, write, tell=None, **models):
+    voice = ScriptedVoice(replies={"tell": tell} if tell else {})
+    library = ScriptedLibrary(tmp_path / "library", voice, **models)
+    return library.build("meg", [write(INTERVIEW)], speaker="A")
+
+
+def test_talk_about_the_interview_is_left_out_of_a_story(tmp_path, write):
+    text = meg(tmp_path, write).ask("Tell me about your childhood.").text
+    assert "barge" in text and "coal" in text and "What else" not in text
+
+
+@pytest.mark.parametrize("tell", [None, "It swallowed the inspector's hat at Selby."])
+def test_an_answer_that_leans_starts_where_a_stranger_can(tmp_path, write, tell):
+    text = meg(tmp_path, write, tell).ask("Who swallowed the inspector's hat?").text
+    assert text.startswith("We kept a goat") and "hat at Selby" in text
+
+
+def test_a_reply_does_not_end_on_what_only_sets_up_the_next_sentence(tmp_path, write):
+    assert (
+        meg(tmp_path, write).ask("When did the lock keeper come aboard?").text.endswith("towpath.")
+    )
+
+
+def test_a_retelling_that_loses_the_answer_gives_way_to_the_narrators_words(tmp_path, write):
+    reply = meg(tmp_path, write, "We kept a goat on the deck.").ask("Why keep a goat on the deck?")
+    assert reply.text.count("goat") == 1 and "for its milk" in reply.text
+
+
+def test_a_retelling_that_is_harder_to_follow_is_refused(tmp_path, write):
+    def edit(sentence):
+        return Sound(clear=0.1) if "goat deck" in sentence else scripted.edit(sentence)
+
+    persona = meg(tmp_path, write, "We kept a goat deck milk.", edit=edit)
+    reply = persona.ask("Why keep a goat on the deck?")
+    assert reply.text.startswith("We kept a goat on the deck for its milk.")
+    assert "harder to follow" in reply.trace["checks"][0]["fault"]
