@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from langgraph.runtime import Runtime
 
@@ -12,11 +13,12 @@ from thinkpersona.agent.state import Context, Part, State, Update
 from thinkpersona.agent.understand import typing_slips
 from thinkpersona.agent.understand.listener import Act, Question
 from thinkpersona.agent.weigh.finding import Finding
-from thinkpersona.english import language, words
+from thinkpersona.english import kinship, language, words
 
 _ANY_STORY = Question(text="Tell me a story.", kind="story")
 _NEXT = words.content("happened next later afterwards")
-_PRONOUNS = {"he", "him", "his", "she", "her", "they", "them", "both", "it", "that", "there"}
+_PERSONAL = {"he", "him", "she"}
+_PRONOUNS = _PERSONAL | {"his", "her", "they", "them", "both", "it", "that", "there"}
 
 
 def understand(state: State, runtime: Runtime[Context]) -> Update:
@@ -44,7 +46,7 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
         text = typing_slips.mended(part.question.text, run.search) if not part.language else ""
         question = replace(part.question, text=_to_you(text or part.question.text, run.narrator))
         part = replace(part, question=question)
-        leans = question.leans or bool(state.verdicts and _PRONOUNS & set(words.tokens(text)))
+        leans = question.leans or _points_out(text, _PRONOUNS if state.verdicts else _PERSONAL)
         if leans and (before := _before(state, question.text, run)):
             earlier, near = before
             bare = not words.content(question.text) - _NEXT
@@ -62,6 +64,13 @@ def split(state: State, runtime: Runtime[Context]) -> Update:
             asked = replace(again, text=whole, kind=kind, leans=True, borrowed=borrowed)
             part = replace(part, question=asked, near=tuple(near.citations if near else ()))
     return _taken(part, waiting)
+
+
+def _points_out(question: str, pronouns: set[str]) -> bool:
+    """Whether one of the pronouns comes before anybody whom it could mean."""
+    before = " ".join(takewhile(lambda w: not pronouns & set(words.tokens(w)), question.split()))
+    named = words.names(before) or kinship.roles(before)
+    return len(before.split()) < len(question.split()) and not named
 
 
 def _taken(part: Part, waiting: list[Part]) -> Update:

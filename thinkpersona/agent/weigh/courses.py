@@ -131,7 +131,7 @@ def lifes_work(found: Evidence) -> Finding | None:
             told
             * job.chance
             * (0.5 + sound.opens * sound.clear)
-            * found.said(job.cited).salience ** 0.5
+            * math.sqrt(found.said(job.cited).salience)
         )
 
     if len(jobs) < 2:

@@ -1,5 +1,6 @@
 """An open question: the best story that this conversation hasn't heard, or more of the last one."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -206,7 +207,7 @@ def _roughness(sentences: Sequence[Citation], found: Evidence) -> float:
     opens = max(sounds[0].opens, 0.6 * excerpts.stands(own[0], found))
     within = sum(0.3 * (1 - sound.clear) + sound.unfit for sound in sounds)
     jumps = sum(not excerpts.follows(each, own[:at], found) for at, each in enumerate(own) if at)
-    return max(1 - opens / 0.7, 0.0) + within / len(own) ** 0.5 + jumps + sounds[-1].hangs
+    return max(1 - opens / 0.7, 0.0) + within / math.sqrt(len(own)) + jumps + sounds[-1].hangs
 
 
 def _count(sentences: Sequence[Citation], found: Evidence) -> int:
