@@ -61,7 +61,7 @@ def test_garbage_for_one_passage_is_reported_and_spares_the_rest(write, caplog):
     library = ScriptedLibrary(voice=ScriptedVoice(replies={"facts": reply}))
     rosa = library.build("rosa", [write(INTERVIEW)])
     assert "stays searchable" in caplog.text
-    assert (rosa.runtime.store.counts()["failed"], len(rosa.runtime.store.facts())) == (1, 6)
+    assert (rosa.runtime.store.counts()["failed"], len(rosa.runtime.store.facts())) == (1, 7)
     assert "dust" in rosa.ask("Why did you leave the mill?").text
     assert library.build("rosa", []).runtime.store.counts()["failed"] == 1
     assert ScriptedLibrary().build("rosa", []).runtime.store.counts()["failed"] == 0
@@ -157,9 +157,12 @@ def test_any_chat_model_can_extract(library, write):
     [
         ("My father, Tom Ash, mended nets.", ["Tom Ash is my father"]),
         ("Mr. Reed was my first boss.", ["Mr. Reed is my first boss"]),
-        ("I married Tom in 1958, and we left.", ["I married Tom (in 1958)"]),
+        ("I married Tom in 1958, and we left.", ["Tom is my husband", "I married Tom (in 1958)"]),
         ("In 1960 we moved to Cork.", ["we moved to Cork (in 1960)"]),
-        ("My father Tom's boat sank. He left in 1950. I went to my room Monday.", []),
+        (
+            "My father Tom's boat sank. He left in 1950. I went to my room Monday.",
+            ["Tom is my father"],
+        ),
         ('Bea said, "My son Tom is ill."', []),
     ],
 )
