@@ -1,4 +1,4 @@
-"""Requests shaped as Open WebUI and SillyTavern shape theirs. Neither program runs here."""
+"""Requests shaped as Open WebUI and SillyTavern shape theirs. Both were seen to send these."""
 
 import json
 
@@ -78,6 +78,23 @@ def test_a_continued_message_is_known_as_its_parts(sent):
     sent.keep("rosa", "By the sea.", Reply(question=clients.MORE, text="", verdict="inferred"))
     talk = clients.understand("rosa", [ASKED, Message("assistant", "In Cork. By the sea.")], sent)
     assert [reply.verdict for reply in talk.history] == ["corrected", "inferred"]
+
+
+def test_a_continuation_starts_below_the_last_quotation(ask, served):
+    served.cite = True
+    first = ask(ASKED).choices[0].message.content
+    more = ask(ASKED, Message("assistant", first)).choices[0].message.content
+    chunks = ask(ASKED, Message("assistant", first), stream=True)
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == more
+    assert (first[0].isspace(), more[:2], more[2].isspace()) == (False, "\n\n", False)
+    known, rest = served.recent.within("rosa", HOME, first + more)
+    assert (len(known), rest) == (2, "")
+
+
+def test_after_a_restart_a_continued_message_is_heard_without_its_quotations():
+    said = Message("assistant", "In Cork.\n\n> “Cork.” — a.txt\n\nBy the sea.\n\n> “Sea.” — a.txt")
+    (earlier,) = clients.understand("rosa", [ASKED, said], clients.SentReplies()).history
+    assert earlier.text == "In Cork.\n\nBy the sea."
 
 
 def test_in_a_group_the_question_stands_after_another_has_answered(sent):

@@ -25,6 +25,7 @@ _TITLE_WORDS = 8
 _CONTINUE = ("[Continue your last message", "[Continue the following message")
 _IMPERSONATE = "[Write your next reply from the point of view of"
 _QUOTE = "\n\n> "
+_QUOTED = re.compile(f"{_QUOTE}.*")
 _MARKDOWN = re.compile(r"[\\`*_\[\]{}()]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", "~": "&#126;", "$": "&#36;"})
 
@@ -32,6 +33,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", "~": "&#126;", "$": "&#36;
 class Talk(NamedTuple):
     question: str
     history: list[Reply]
+    lead: str = ""  # what parts the reply from a message that the client appends it to
 
 
 class SentReplies:
@@ -94,13 +96,16 @@ def understand(persona: str, messages: Sequence[Message], sent: SentReplies) -> 
         elif message.role == "assistant" and question:
             known, rest = sent.within(persona, MORE if answered else question, message.content)
             history += known
-            if rest := rest.partition(_QUOTE)[0]:
+            if rest := _QUOTED.sub("", rest):
                 history.append(Reply(question=question, text=rest, verdict="stated"))
             # In a group, an unknown reply is another member's, and the question is still ours.
             answered = answered or bool(known)
     if not question:
         raise InputError("There is no user message to answer. Send one with some text.")
-    return Talk(MORE if nudged or answered or role == "assistant" else question, history)
+    if nudged or answered or role == "assistant":
+        # Without a blank line, Markdown would show the reply as part of the last quotation.
+        return Talk(MORE, history, "\n\n")
+    return Talk(question, history)
 
 
 def quotations(citations: Sequence[Citation]) -> str:

@@ -87,7 +87,8 @@ async def complete(asked: _Completion, request: Request, state: State) -> Respon
         agent = await asyncio.to_thread(
             persona.runtime.agent, model=state.model, mode=options.mode, as_of=options.as_of
         )
-        events = _shaped(state, persona.name, asked, state.turns.start(request, agent, *talk))
+        turn = state.turns.start(request, agent, talk.question, talk.history)
+        events = _shaped(state, persona.name, asked, turn, talk.lead)
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": asked.model}
     if asked.stream:
         counted = bool((asked.stream_options or {}).get("include_usage"))
@@ -114,12 +115,14 @@ async def _ready(text: str) -> _Events:
 
 
 async def _shaped(
-    state: ServerState, persona: str, asked: _Completion, events: AsyncIterator[Event]
+    state: ServerState, persona: str, asked: _Completion, events: AsyncIterator[Event], lead: str
 ) -> _Events:
     """The turn's events, within the request's limits and with any quotations after them."""
     stops = [asked.stop] if isinstance(asked.stop, str) else asked.stop or []
     limits = Limits(stops, asked.max_completion_tokens or max(asked.max_tokens or 0, 0))
     cite = state.cite if asked.thinkpersona.cite is None else asked.thinkpersona.cite
+    if lead:
+        yield lead
     async for event in events:
         if isinstance(event, Exception):
             yield event
@@ -131,7 +134,7 @@ async def _shaped(
             if piece := limits.release("", last=True) + quoted:
                 yield piece
             state.recent.keep(persona, limits.sent + quoted, event)
-            yield _End(limits.sent + quoted, limits.finish or "stop", event)
+            yield _End(lead + limits.sent + quoted, limits.finish or "stop", event)
 
 
 async def _chunks(head: dict[str, Any], events: _Events, counted: bool) -> AsyncIterator[str]:
