@@ -80,6 +80,46 @@ def test_a_thinker_is_given_room_once_and_for_all(server, streamed, thought):
     assert ["chat_template_kwargs" in asked for asked in server.requests] == [False, True, True]
 
 
+@both_ways
+def test_a_thought_that_ends_the_reply_is_noticed(server, streamed):
+    server.behave = lambda h: (
+        h.say(ANSWER) if h.asked.get("reasoning_effort") == "none" else h.say("", reasoning="Hm.")
+    )
+    assert ask(server, streamed) == ANSWER
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        None,
+        "Unsupported value: 'reasoning_effort' does not support 'none' with this model.",
+        "reasoning_effort: Input should be 'low', 'medium' or 'high'",
+    ],
+)
+def test_thinking_can_be_off_from_the_start(server, monkeypatch, refusal):
+    monkeypatch.setenv("THINKPERSONA_THINKING", "off")
+    server.behave = lambda h: (
+        h.send({"error": {"message": refusal}}, 400)
+        if refusal and "reasoning_effort" in h.asked
+        else h.say(ANSWER)
+    )
+    assert ask(server, False) == ANSWER
+    assert server.requests[0]["reasoning_effort"] == "none"
+    assert server.requests[-1]["chat_template_kwargs"] == {"enable_thinking": False}
+
+
+@pytest.mark.parametrize(
+    ("call", "forced"),
+    [('{"name": "recall", "arguments": {"query": "Cork"}}', False), ('{"name": "rec', True)],
+)
+def test_a_call_that_the_server_leaves_in_the_text_is_made(rosa, server, call, forced):
+    written = f"<think>Hm.</think>\n<tool_call>\n{call}\n</tool_call>"
+    server.behave = lambda h: h.say(written if "tools" in h.asked else ANSWER)
+    trace = rosa.ask("Where did you grow up?", model=server.url, reader="local").trace
+    assert (trace["calls"][0]["forced"], bool(trace["malformed"])) == (forced, forced)
+    assert (trace["calls"][0]["args"] == {"query": "Cork"}) != forced
+
+
 def test_a_reply_that_thought_has_cut_short_is_asked_for_again(server):
     server.behave = lambda h: (
         h.say(ANSWER) if h.asked["max_tokens"] > 2000 else h.say("I", "length", reasoning="Hm.")

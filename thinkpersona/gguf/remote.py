@@ -36,6 +36,7 @@ def connect(url: str) -> BaseChatModel:
             "Give a model server as http://HOST:PORT/v1#MODEL, and any key in THINKPERSONA_API_KEY."
         )
     seconds = os.environ.get("THINKPERSONA_TIMEOUT", "")
+    thinking = os.environ.get("THINKPERSONA_THINKING", "").strip().lower()
     # In an empty context, since a host's LangSmith gateway would take the address's place.
     model = Context().run(
         ChatServed,
@@ -47,6 +48,7 @@ def connect(url: str) -> BaseChatModel:
         seed=0,
         timeout=int(seconds) if seconds.isdecimal() else _SECONDS,
         max_retries=_RETRIES,
+        may_think=thinking not in ("0", "off", "false", "no"),
         stream_usage=True,
         use_responses_api=False,
     )

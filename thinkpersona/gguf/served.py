@@ -7,22 +7,26 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeVar
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from openai import APIStatusError
 from pydantic import PrivateAttr
 
 from thinkpersona.errors import RunError
-from thinkpersona.gguf import thought
+from thinkpersona.gguf import thought, tool_calls
 
 Result = TypeVar("Result")
 
 _REPLY_TOKENS = 1024
 _THINKING_TOKENS = 8192
-_OPTIONAL = ("max_tokens", "temperature", "seed", "stream_options", "chat_template_kwargs")
+# llama-server and vLLM heed the first, and Ollama and OpenAI the second.
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+_OPTIONAL = ("max_tokens", "temperature", "seed", "stream_options", *_NO_THINKING)
 _REFUSAL = re.compile(
-    r"unsupported|not support|unknown|unrecognized|not (?:permitted|allowed)", re.IGNORECASE
+    r"unsupported|not support|unknown|unrecognized|not (?:permitted|allowed)|should be one of"
+    r"|input should be|invalid value",
+    re.IGNORECASE,
 )
 _BROKE_OFF = "The model's server broke off before its reply was whole. Look at its log, and retry."
 
@@ -41,6 +45,7 @@ class _Quirks:
 class ChatServed(ChatOpenAI):
     """Its text holds no thinking: that is in `additional_kwargs["reasoning_content"]`."""
 
+    may_think: bool = True
     _quirks: _Quirks = PrivateAttr(default_factory=_Quirks)  # Copies of the model share them.
 
     def _get_request_payload(self, *arguments: Any, **settings: Any) -> dict[str, Any]:
@@ -49,8 +54,10 @@ class ChatServed(ChatOpenAI):
         # Ollama knows only the old name, and OpenAI's reasoning models only the new one.
         limit = "max_completion_tokens" if "max_tokens" in quirks.refused else "max_tokens"
         payload[limit] = _THINKING_TOKENS if quirks.thinks else _REPLY_TOKENS
-        if quirks.thinks and "chat_template_kwargs" not in quirks.refused:
-            payload["extra_body"] = {"chat_template_kwargs": {"enable_thinking": False}}
+        if quirks.thinks or not self.may_think:
+            payload["extra_body"] = {
+                k: v for k, v in _NO_THINKING.items() if k not in quirks.refused
+            }
         return {name: value for name, value in payload.items() if name not in quirks.refused}
 
     def _create_chat_result(self, response: Any, *more: Any, **settings: Any) -> ChatResult:
@@ -61,7 +68,7 @@ class ChatServed(ChatOpenAI):
             self._quirks.thinks_unopened = True
         self._check_closed(text, reply.generation_info)
         reply.text = reply.message.content = _apart(reply.message, text)
-        apart = any(getattr(given, key, None) for key in ("reasoning_content", "reasoning"))
+        apart = _keep_thought(reply.message, dict(given))
         details = getattr(response.usage, "completion_tokens_details", None)
         thinks = apart or reply.text != text or bool(getattr(details, "reasoning_tokens", 0))
         cut, silent = _finish(reply.generation_info) == "length", _is_silent(reply.message)
@@ -69,10 +76,22 @@ class ChatServed(ChatOpenAI):
             raise _Thinking
         return result
 
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], *more: Any, **settings: Any
+    ) -> ChatGenerationChunk | None:
+        piece = super()._convert_chunk_to_generation_chunk(chunk, *more, **settings)
+        if piece and chunk.get("choices"):
+            _keep_thought(piece.message, chunk["choices"][0]["delta"])
+        return piece
+
     def _generate(self, *arguments: Any, **settings: Any) -> ChatResult:
         generate = super()._generate
         with understood():
-            return self._adapting(lambda: generate(*arguments, **settings))
+            result = self._adapting(lambda: generate(*arguments, **settings))
+        reply = result.generations[0]
+        if settings.get("tools") and isinstance(reply.message, AIMessage):
+            reply.text = reply.message.content = _apart_from_calls(reply.message)
+        return result
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **more: Any
@@ -98,7 +117,8 @@ class ChatServed(ChatOpenAI):
         text = held.text
         self._check_closed(text, held.generation_info)
         held.text = held.message.content = _apart(held.message, text)
-        if _is_silent(held.message) and (text.strip() or _finish(held.generation_info) == "length"):
+        thinks = text.strip() or "reasoning_content" in held.message.additional_kwargs
+        if _is_silent(held.message) and (thinks or _finish(held.generation_info) == "length"):
             raise _Thinking
         return chain([held], chunks)
 
@@ -136,6 +156,13 @@ def understood() -> Iterator[None]:
         ) from None
 
 
+def _keep_thought(message: BaseMessage, given: dict[str, Any]) -> bool:
+    """Whether the server sent a thought beside the text. The client would drop it."""
+    if reasoning := given.get("reasoning_content") or given.get("reasoning"):
+        message.additional_kwargs["reasoning_content"] = reasoning
+    return bool(reasoning)
+
+
 def _apart(message: BaseMessage, text: str) -> str:
     speech = thought.speech(text)
     if speech == text:
@@ -143,6 +170,16 @@ def _apart(message: BaseMessage, text: str) -> str:
     reasoning = text.removesuffix(speech).replace(thought.OPEN, "").replace(thought.CLOSE, "")
     message.additional_kwargs["reasoning_content"] = reasoning.strip()
     return speech.lstrip()
+
+
+def _apart_from_calls(message: AIMessage) -> str:
+    """A server leaves calls in the text if the model's template doesn't show it their form."""
+    if message.tool_calls or message.invalid_tool_calls:
+        return message.text
+    words, written = tool_calls.parse(message.text, must=False)
+    read = AIMessageChunk(content=words, tool_call_chunks=written)
+    message.tool_calls, message.invalid_tool_calls = read.tool_calls, read.invalid_tool_calls
+    return words
 
 
 def _is_silent(message: BaseMessage) -> bool:
