@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# llama.cpp's vision library is of no use here, and takes minutes to compile.
-export CMAKE_ARGS := -DLLAVA_BUILD=OFF $(CMAKE_ARGS)
+# llama.cpp's vision and program libraries are of no use here, and take minutes to compile.
+export CMAKE_ARGS := -DLLAVA_BUILD=OFF "-DCMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/llama.cmake" $(CMAKE_ARGS)
+DEV := --editable '.[train,evals,cluster,neo4j,audio,dev]'
 
-.PHONY: chat serve test test-neo4j test-gpu soak kills reference lint
+.PHONY: chat serve test pytest test-neo4j test-gpu soak kills reference lint
 
 chat: .venv/.plain
 	@$(BIN)/thinkpersona chat $(NAME)
@@ -11,13 +12,14 @@ chat: .venv/.plain
 serve: .venv/.plain
 	@$(BIN)/thinkpersona serve
 
-test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+test: lint pytest
+
+pytest: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(PYTEST_FLAGS)
 
 # Needs Java 17 and Maven. The tests start the server on loopback, and stop it.
 test-neo4j: .venv/.dev .venv/neo4j.classpath
-	@$(BIN)/pytest tests/graph/test_stores.py tests/graph/test_races.py tests/graph/test_neo4j.py \
-		--neo4j-classpath=.venv/neo4j.classpath
+	@$(BIN)/pytest tests/graph -k neo4j --neo4j-classpath=.venv/neo4j.classpath
 
 # Needs a GPU that both llama.cpp and torch were built for. It downloads no model.
 test-gpu: .venv/.dev
@@ -48,8 +50,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
+# uv unpacks torch while llama.cpp compiles. It reads none of pip's settings, so pip gets a turn too.
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[train,evals,cluster,neo4j,audio,dev]'
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python $(DEV) || $(BIN)/pip install --quiet $(DEV)
 	@touch $@ .venv/.plain
 
 .venv/neo4j.classpath: tests/neo4j/pom.xml | $(BIN)/pip

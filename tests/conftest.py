@@ -27,6 +27,28 @@ def pytest_addoption(parser):
     parser.addoption("--neo4j-classpath", help="A file that holds the Neo4j server's classpath.")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, or all that needs Neo4j. The longest go first, so that neither
+    worker is left waiting at the end."""
+
+    def group(item):
+        either = getattr(item, "callspec", None) and item.callspec.params.get("either")
+        return "neo4j" if "neo4j" in (either, *item.fixturenames) else item.nodeid.split("::")[0]
+
+    slow = {group(item) for item in items if item.get_closest_marker("models")} | {"neo4j"}
+    items.sort(
+        key=lambda item: (
+            group(item) != "tests/test_whole_path.py",
+            group(item) not in slow,
+            group(item),
+            item.path.name == "test_neo4j.py",  # It ends by restarting the server.
+        )
+    )
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("THINKPERSONA_HOME", str(tmp_path / "home"))

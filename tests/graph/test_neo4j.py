@@ -50,23 +50,8 @@ def test_a_bad_url_is_never_repeated(url):
     assert "sec" not in str(refusal.value)
 
 
-def test_a_server_stopped_mid_build_is_named_and_the_build_resumes(server, neo4j, write, rosa):
-    def stop(stage, done, total):
-        if (stage, done) == ("Extracting facts", 2):
-            neo4j.stop()
-
-    path = write(INTERVIEW, "rosa.txt")
-    with pytest.raises(RunError, match=r"Can't reach Neo4j at neo4j://127\.0\.0\.1.*is kept"):
-        server.build("rosa", [path], on_progress=stop)
-    neo4j.start()
-    assert (
-        ScriptedLibrary(neo4j.url).build("rosa", [path]).runtime.store.facts()
-        == rosa.runtime.store.facts()
-    )
-
-
 def test_forgetting_goes_on_past_one_batch(server, write, monkeypatch):
-    monkeypatch.setattr("thinkpersona.graph.neo4j._BATCH", 2)
+    monkeypatch.setattr("thinkpersona.graph.neo4j_stores._BATCH", 2)
     kept = server.build("ida", [write(INTERVIEW)]).runtime.store.counts()
     server.build("rosa", [write(INTERVIEW)])
     server.forget("rosa")
@@ -95,3 +80,19 @@ def test_both_stores_find_like_evidence_for_the_dev_questions(server, library):
             )
             shared.append(len(one & other) / len(one))
     assert sum(shared) / len(shared) > 0.9
+
+
+# Last, since a new server plans every query anew.
+def test_a_server_stopped_mid_build_is_named_and_the_build_resumes(server, neo4j, write, rosa):
+    def stop(stage, done, total):
+        if (stage, done) == ("Extracting facts", 2):
+            neo4j.stop()
+
+    path = write(INTERVIEW, "rosa.txt")
+    with pytest.raises(RunError, match=r"Can't reach Neo4j at neo4j://127\.0\.0\.1.*is kept"):
+        server.build("rosa", [path], on_progress=stop)
+    neo4j.start()
+    assert (
+        ScriptedLibrary(neo4j.url).build("rosa", [path]).runtime.store.facts()
+        == rosa.runtime.store.facts()
+    )

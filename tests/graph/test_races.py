@@ -85,12 +85,20 @@ def overtaken(monkeypatch):
     return run
 
 
-@both_stores
-def test_each_pair_of_changes(either, write, overtaken):
+# Every change takes the same lock. So on the slower store it is enough that each one holds it
+# against another, and waits for it.
+PAIRS = {
+    "sqlite": list(combinations_with_replacement(CHANGES, 2)),
+    "neo4j": list(zip(list(CHANGES)[::2], [*list(CHANGES)[1::2], "forget a fact"], strict=True)),
+}
+
+
+@pytest.mark.parametrize(("either", "pairs"), PAIRS.items(), indirect=["either"], ids=list(PAIRS))
+def test_each_pair_of_changes(either, pairs, write, overtaken):
     files = [*(write(text, f"new{n}.txt") for n, text in enumerate(MORE)), write(INTERVIEW)]
     old = [write(f"Q: And?\nA: In 196{n} we moved to Bath.", f"old{n}.txt") for n in range(2)]
     start = either.build("start", [files[2], *old]).runtime.store
-    for number, pair in enumerate(combinations_with_replacement(CHANGES, 2)):
+    for number, pair in enumerate(pairs):
         names = [f"{way}{number}" for way in ("serial", "raced", "reversed")]
 
         def change(n, name, pair=pair):

@@ -15,6 +15,8 @@ dbms.usage_report.enabled=false
 dbms.security.auth_enabled=true
 server.memory.pagecache.size=64m
 db.tx_log.preallocate=false
+# Each test empties the database, which would have every query planned anew.
+dbms.cypher.min_replan_interval=1h
 """
 
 
