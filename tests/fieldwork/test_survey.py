@@ -4,9 +4,10 @@ import json
 import pytest
 
 from tests.scripted import INTERVIEW
-from thinkpersona import InputError, RunError
-from thinkpersona.fieldwork import survey
+from thinkpersona import InputError, Reply, RunError
+from thinkpersona.fieldwork import recorded_choice, survey
 from thinkpersona.gguf import choices
+from thinkpersona.graph.schema import Citation
 
 QUESTIONS = [
     {"id": "home", "question": "Where did you grow up?"},
@@ -21,6 +22,7 @@ def asked(monkeypatch, write):
     monkeypatch.setattr(
         choices, "weigh", lambda m, p, o: [0.6, *[0.4 / (len(o) - 1)] * (len(o) - 1)]
     )
+    monkeypatch.setattr(choices, "parameters", lambda model: 362_000_000)
     return write(json.dumps(QUESTIONS), "questions.json")
 
 
@@ -30,7 +32,8 @@ def table(path):
 
 
 def test_every_kind_of_question_in_a_safe_csv(run, rosa, asked, tmp_path):
-    assert run("survey", asked, "--personas", "rosa", "--out", tmp_path / "a.csv")[0] == 0
+    status, _, err = run("survey", asked, "--personas", "rosa", "--out", tmp_path / "a.csv")
+    assert (status, "2 rows are guesses" in err, "too small" in err) == (0, True, True)
     rows = table(tmp_path / "a.csv")
     assert [(row["id"], row["verdict"], row["score"]) for row in rows] == [
         ("home", "stated", ""),
@@ -40,6 +43,42 @@ def test_every_kind_of_question_in_a_safe_csv(run, rosa, asked, tmp_path):
     ]
     assert [row["answer"] for row in rows[1:]] == ["'=1+1", "Strongly disagree", ""]
     assert "I grew up in Cork" in rows[0]["evidence"] and "promise" in rows[2]["evidence"]
+
+
+@pytest.mark.parametrize("mode", ["strict", "infer"])
+def test_a_choice_comes_from_the_record_before_any_guess(run, rosa, asked, write, tmp_path, mode):
+    file = write(
+        "question,options\nDid you marry?,Yes|No\nWhere did you grow up?,Leeds|Cork", "q.csv"
+    )
+    _, _, err = run(
+        "survey", file, "--personas", "rosa", "--mode", mode, "--out", tmp_path / "a.csv"
+    )
+    rows = [
+        (row["answer"], row["verdict"], row["probability"]) for row in table(tmp_path / "a.csv")
+    ]
+    assert (rows, "guesses" in err) == ([("No", "stated", ""), ("Cork", "stated", "")], False)
+
+
+@pytest.mark.parametrize(
+    ("question", "said", "options", "chosen"),
+    [
+        ("Did you have any children?", "Two.", "No|Yes", "Yes"),
+        ("Did you have any children?", "None.", "Yes|No|No opinion", "No"),
+        ("Did you have any children?", "Two.", "No|Yes, one|Yes, several", None),
+        ("How many children did you have?", "Two.", "None|1-2|Three or more", "1-2"),
+        ("How many children did you have?", "Five.", "Under 3|3+", "3+"),
+        ("How many children did you have?", "None.", "None|One|More than one", "None"),
+        ("How many children did you have?", "Not five.", "Under 3|3+", None),
+    ],
+)
+def test_the_option_that_the_words_give(library, question, said, options, chosen):
+    cited = [
+        Citation(source="talk", start=0, end=len(quote), quote=quote, speaker=speaker)
+        for speaker, quote in (("Ann", "And you had children?"), ("Rosa", said))
+    ]
+    reply = Reply(question=question, text=said, verdict="stated", citations=cited)
+    local = library.catalog.models()
+    assert recorded_choice.chosen(reply, options.split("|"), "Rosa", local) == chosen
 
 
 def test_open_questions_leave_traces_and_the_journal_keeps_none(run, rosa, asked, tmp_path):

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, Field
 
 from thinkpersona.agent.verdicts import Mode
 from thinkpersona.english import words
 from thinkpersona.errors import InputError, ThinkPersonaError
+from thinkpersona.fieldwork import recorded_choice
 from thinkpersona.gguf import chat
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
@@ -152,18 +154,31 @@ def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
             }
             rows.append(_row(reply.text, reply.verdict, reply.citations) | {"trace": trace})
         return rows
+    if asked.type == "choice":
+        reply, runtime = persona.ask(asked.question, mode="strict", model=model), persona.runtime
+        narrator = runtime.store.narrator or persona.narrator  # as the citations spell it
+        if told := recorded_choice.chosen(reply, asked.options, narrator, runtime.models()):
+            return [_row(told, "stated", reply.citations)] * settings.repeats
+    if settings.mode == "strict":
+        return [_row("", "unknown", [])] * settings.repeats
+    return _guesses(persona, asked, model, settings, rng)
+
+
+def _guesses(
+    persona: Persona, asked: Question, model: BaseChatModel, settings: Settings, rng: random.Random
+) -> list[Row]:
     scenario = asked.question
     if asked.type == "likert":
         scenario = f"{persona.narrator} is asked to rate this: {scenario}"
     decision = persona.decide(scenario, asked.options, model=model)
     memories = _bearing(persona, asked, decision.memories)
-    if settings.mode == "strict" or not (memories or settings.mode == "improvise"):
+    if not memories and settings.mode != "improvise":
         return [_row("", "unknown", [])] * settings.repeats
     odds = decision.probabilities
     choices = rng.choices(list(odds), list(odds.values()), k=settings.repeats)
     return [
         _row(choice, "inferred" if memories else "improvised", memories)
-        | {"probability": round(odds[choice], 3)}
+        | {"probability": round(odds[choice], 3), "warning": decision.warning}
         | ({"score": asked.options.index(choice) + 1} if asked.type == "likert" else {})
         for choice in (choices if settings.repeats > 1 else [decision.choice])
     ]

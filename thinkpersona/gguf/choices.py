@@ -9,7 +9,7 @@ from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.errors import RunError
 from thinkpersona.gguf import remote, thought
-from thinkpersona.gguf.chat import Loaded, complete, loaded
+from thinkpersona.gguf.chat import Loaded, chances, loaded
 from thinkpersona.gguf.generation import Generation, log_softmax
 from thinkpersona.gguf.template import Message
 from thinkpersona.system import privacy
@@ -48,12 +48,34 @@ def weigh(model: BaseChatModel, prompt: Sequence[Message], options: Sequence[str
     return [votes.count(n) / len(votes) for n in range(len(options))]
 
 
-def rating(judge: BaseChatModel, prompt: str, low: int, high: int) -> tuple[int | None, str]:
-    """With the reply. None if that doesn't open with one whole number in the range."""
-    asked = Message("user", f"{prompt}\nReply with one number from {low} to {high}.")
-    text = complete(judge, [asked], 4, "Rating:")
-    match = _RATING.match(text)
-    return int(match[1]) if match and low <= int(match[1]) <= high else None, text
+def rating(judge: BaseChatModel, prompt: str, low: int, high: int) -> tuple[float | None, str]:
+    """The mean of the scale's points, each by its probability, with the reply.
+
+    Of a model that gives no probabilities it is the whole number that the reply opens with, and
+    None if there is none in the range.
+    """
+    asked = [Message("user", f"{prompt}\nReply with one number from {low} to {high}.")]
+    points = [str(point) for point in range(low, high + 1)]
+    if loaded(judge):
+        odds = chances(judge, asked, points, "Rating:")
+        text = max(odds, key=odds.__getitem__)
+    else:
+        text, given = _served(judge, asked)
+        # The first token of "10" may be a "1".
+        if high > 9 or not given or max(given, key=given.__getitem__) not in points:
+            match = _RATING.match(text)
+            return int(match[1]) if match and str(int(match[1])) in points else None, text
+        odds = {point: float(np.exp(given.get(point, _UNLISTED))) for point in points}
+    return sum(int(point) * odds[point] for point in points) / sum(odds.values()), text
+
+
+def parameters(model: BaseChatModel) -> int | None:
+    """How many weights a local model has. A server doesn't say."""
+    if not (local := loaded(model)):
+        return None
+    import llama_cpp
+
+    return int(llama_cpp.llama_model_n_params(local.engine.model.weights))
 
 
 def _local(model: Loaded, messages: Sequence[Message], letters: str) -> list[float]:

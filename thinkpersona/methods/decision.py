@@ -6,6 +6,7 @@ from typing import get_args
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.errors import InputError
+from thinkpersona.gguf import choices
 from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.methods import charmap, descriptions
@@ -14,6 +15,7 @@ from thinkpersona.methods.descriptions import Way
 from thinkpersona.tools.search import BELIEFS, Search
 
 _FACTS = 12
+_TRUSTED = 3e9  # parameters, as `careful` has
 _READ = 4  # words of the source, for each word of the budget
 
 
@@ -26,6 +28,7 @@ class Decision:
     memories: list[Citation]
     description: str
     episodes: list[str]
+    warning: str | None = None  # if the model is too small to be trusted
 
 
 def decide(model: BaseChatModel, search: Search, dilemma: Dilemma, way: Way) -> Decision:
@@ -53,6 +56,16 @@ def decide(model: BaseChatModel, search: Search, dilemma: Dilemma, way: Way) -> 
         memories=[passage.cite(passage.span) for passage in context.passages],
         description=context.description,
         episodes=context.episodes,
+        warning=_warning(model),
+    )
+
+
+def _warning(model: BaseChatModel) -> str | None:
+    if (size := choices.parameters(model)) is None or size >= _TRUSTED:
+        return None
+    return (
+        f"A model of {size / 1e9:.1f} billion parameters is too small for its guesses to be "
+        "trusted. Give --model careful, or a stronger one."
     )
 
 

@@ -31,7 +31,7 @@ def decide(
     option: Annotated[list[str], typer.Option(help="One of the choices. Give two or more.")],
     description: Annotated[
         Literal["graph", "merge", "update"],
-        typer.Option(help="Describe the person by their facts, or by summaries (slower)."),
+        typer.Option(help="Describe the person from the graph, or by summaries (slower)."),
     ] = "graph",
     as_of: AsOf = None,
     model: Model = None,
@@ -42,6 +42,8 @@ def decide(
     decision = talk.opened(name, model).decide(
         scenario, option, description=description, as_of=as_of, model=model
     )
+    if decision.warning:
+        console.note(decision.warning)
     if json:
         console.as_json(asdict(decision))
         return
@@ -58,7 +60,9 @@ def survey(
     out: Annotated[Path, typer.Option(help="The CSV. A run is resumed.")] = Path("survey.csv"),
     repeats: Annotated[int, typer.Option(min=1, help="Draw each answer this many times.")] = 1,
     seed: Seed = 0,
-    mode: Annotated[Mode, typer.Option(help="As for `ask`. strict guesses no choice.")] = "infer",
+    mode: Annotated[
+        Mode, typer.Option(help="As for `ask`. strict takes a choice only from the record.")
+    ] = "infer",
     model: Model = None,
     cluster: Cluster = None,
     gpu_layers: GpuLayers = None,
@@ -75,6 +79,8 @@ def survey(
     with console.progress() as report:
         rows = surveys.run(Library(), names, asked, settings, out, report, cluster, on_trace)
     console.out(f"{out}: {len(rows)} rows")
+    if doubtful := [row["warning"] for row in rows if row.get("warning")]:
+        console.note(f"{len(doubtful)} rows are guesses, those with a probability. {doubtful[0]}")
     if failed := [row for row in rows if row["verdict"] == "failed"]:
         raise RunError(
             f"{len(failed)} rows failed and are marked; the same command tries them again. "
