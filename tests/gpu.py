@@ -58,7 +58,7 @@ def test_training_takes_steps_in_bf16(cuda, tiny_folder, tmp_path, write, monkey
     weights = next(policy.base(recipe).adapted(recipe).get_input_embeddings().parameters())
     assert (weights.dtype, weights.device.type) == (torch.bfloat16, "cuda")
     # The real reward would need the checker's download.
-    monkeypatch.setattr(rewards, "grounding", lambda entails, asked, said: len(said[0]) / 50)
+    monkeypatch.setattr(rewards, "specific", lambda *given: len(given[-1][0]) / 50)
     monkeypatch.setattr(rewards.Form, "reply", lambda self, asked, output, cut: [output])
     method.train(write(row.model_dump_json(), "qra.jsonl"), recipe, tmp_path / "out", print)
     assert json.loads((tmp_path / "out/training.json").read_text())["steps"] == 3

@@ -1,6 +1,7 @@
 """Psy-CoT, PDD and CHARMAP in a persona."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,7 @@ from thinkpersona import ChatGGUF, InputError, RunError
 from thinkpersona.agent.trace import explained
 from thinkpersona.gguf import choices
 from thinkpersona.gguf.template import Message
-from thinkpersona.methods import charmap
+from thinkpersona.methods import charmap, episodes, role_play
 from thinkpersona.methods.charmap import Dilemma
 
 HOME = "Where did you grow up?"
@@ -48,6 +49,17 @@ def test_pdd_weighs_the_graphs_attributes_and_the_check_still_applies(rosa, tiny
     )
 
 
+def test_pdd_steers_a_role_by_its_profile(tiny_gguf):
+    profile = "I bake bread. I hate the sea."
+    role = role_play.Role(name="Ida", system=f"You are Ida. {profile}", profile=profile)
+    assert ["bake" in system for system in role.lacking(role.system, 4)] == [False, True]
+    plain, faint, strong = (
+        role_play.reply(ChatGGUF(model=tiny_gguf), role, "Job?", 6, decoding=how)
+        for how in ("plain", "pdd:beta=1e9", "pdd:beta=1e-6")
+    )
+    assert plain == faint != strong
+
+
 def test_pdd_says_that_it_needs_logits(rosa):
     with pytest.raises(InputError, match="only a local GGUF"):
         rosa.ask(HOME, model=OtherModel(pieces=["Hi."]), decoding="pdd")
@@ -60,6 +72,7 @@ def test_a_decision_has_odds_and_exact_memories(rosa, tiny_gguf, way):
     odds = decision.probabilities
     assert (sum(odds.values()), odds[decision.choice]) == (pytest.approx(1), max(odds.values()))
     assert any("dust" in memory.quote for memory in decision.memories)
+    assert "too small" in decision.warning
     assert all(INTERVIEW[m.start : m.end] == m.quote for m in decision.memories)
     swapped = rosa.decide(DILEMMA.scenario, DILEMMA.options[::-1], description=way, model=model)
     assert way != "graph" or swapped.probabilities == pytest.approx(odds, abs=0.02)
@@ -67,6 +80,7 @@ def test_a_decision_has_odds_and_exact_memories(rosa, tiny_gguf, way):
 
 def test_a_decision_knows_nothing_after_its_limit(rosa):
     decision = rosa.decide("A mill?", ["Yes", "No"], as_of=1940, model=OtherModel(pieces=["A"]))
+    assert decision.warning is None
     assert "dust" not in json.dumps([decision.description, [m.quote for m in decision.memories]])
 
 
@@ -79,7 +93,7 @@ def test_bad_options(rosa, options):
 def memory(rosa, reply, budget=300):
     return charmap.Memory(
         model=OtherModel(pieces=[reply]),
-        description="She grew up in Cork. She believes a promise is a debt.",
+        description=["She grew up in Cork.", "She believes a promise is a debt."],
         retrieve=lambda query: [hit.passage for hit in rosa.runtime.search().recall(query)],
         budget=budget,
     )
@@ -98,6 +112,16 @@ def test_episodes_are_the_queries_and_every_method_keeps_to_the_budget(rosa):
     for description, _, passages in found.values():
         assert 0 < len(" ".join([description, *(p.text for p in passages)]).split()) <= 30
         assert [p.span for p in passages] == sorted({p.span for p in passages})
+
+
+def test_the_graph_gives_values_first_and_an_option_finds_its_episode(rosa):
+    dilemma = Dilemma(character="Rosa", scenario="Hm.", options=("Keep the promise", "Go"))
+    told, found = episodes.recall(rosa.runtime.search(), dilemma, ends_there=False)
+    assert told[0] == found[0].text == "I believe a promise is a debt."
+    context = replace(memory(rosa, ""), description=told, recalled=found).context(
+        "charmap", dilemma
+    )
+    assert found[0].passage in context.passages and found[0].text not in context.description
 
 
 def test_a_model_without_probabilities_votes_and_a_liking_for_a_letter_cancels():
@@ -122,3 +146,20 @@ def test_a_servers_log_probabilities_are_averaged_over_the_orders():
 
     odds = choices.weigh(Server(pieces=["?"]), [Message("user", "Which?")], ["ale", "tea"])
     assert odds == pytest.approx([0.2, 0.8], abs=1e-3)
+
+
+def test_a_rating_is_the_mean_of_its_points_by_their_probabilities(tiny_gguf):
+    class Server(OtherModel):
+        top_logprobs: int = 0
+
+        def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+            result = super()._generate(messages)
+            top = [{"token": "5", "logprob": -0.2231}, {"token": "1", "logprob": -1.6094}]
+            result.generations[0].message.response_metadata = {
+                "logprobs": {"content": [{"top_logprobs": top}]}
+            }
+            return result
+
+    assert choices.rating(Server(pieces=["5"]), "Good?", 1, 5)[0] == pytest.approx(4.2, abs=1e-3)
+    local, _ = choices.rating(ChatGGUF(model=tiny_gguf), "Good?", 1, 5)
+    assert 1 < local < 5 and local != round(local)

@@ -14,6 +14,7 @@ from thinkpersona.evals import comparison
 from thinkpersona.evals.benchmarks import consistency, coser, overlap, runner
 from thinkpersona.graph.schema import Claim
 from thinkpersona.library import models
+from thinkpersona.methods import judging
 
 
 class Model(scripted.OtherModel):
@@ -27,6 +28,20 @@ class Model(scripted.OtherModel):
         self.prompts.append(prompt := "\n".join(message.text for message in messages))
         text = next(reply for cue, reply in self.replies.items() if cue in prompt)
         return ChatResult(generations=[ChatGeneration(message=AIMessage(text))])
+
+
+class Judge(Model):
+    """One that passes the judges' test, and keeps none of that test's prompts."""
+
+    def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+        prompt = messages[-1].text
+        for probe in (*judging.ENGLISH, *judging.CHINESE):
+            bad = probe.garbled in prompt or probe.out_of_character in prompt
+            if bad or probe.good in prompt:
+                flaws = json.dumps({"flaws": [{"severity": 5}] * bad})
+                text = flaws if "JSON" in prompt else "1" if bad else "5"
+                return ChatResult(generations=[ChatGeneration(message=AIMessage(text))])
+        return super()._generate(messages)
 
 
 @pytest.fixture
@@ -97,7 +112,7 @@ def test_incharacter(play, save, tmp_path):
     labels = {"E": (4, "H"), "N": (5, "H"), "O": ("X", "X")}
     known = {d: {"score": score, "type": kind} for d, (score, kind) in labels.items()}
     save({"annotation": {"Ida-en": {"BFI": known}}}, "characters_labels.json")
-    judge = Model(replies={"Item 1": "5", "Item 2": "2", "Item 3": "Who knows?", "Item 4": "1"})
+    judge = Judge(replies={"Item 1": "5", "Item 2": "2", "Item 3": "Who knows?", "Item 4": "1"})
     found = play("incharacter", [tmp_path], Model(replies={"": "I, Ida Brandt, agree."}), judge)
     # E is (5 + (6 - 2)) / 2, rightly high. N is the midpoint, wrongly low. O is skipped.
     assert (found["dimension_accuracy"], found["full_accuracy"], found["unparsed"]) == (0.5, 0, 1)
@@ -116,7 +131,7 @@ def test_coser(play, save):
         replies={"Who speaks": "Dunno", "You are Ida": "[a secret] (nods) Rye?", "": "Yes."}
     )
     flaws = json.dumps({"flaws": [{"severity": 3}, {"severity": 2}]})
-    judge = Model(replies={"repetitive": "It was fine.", "": f"Here: {flaws}"})
+    judge = Judge(replies={"repetitive": "It was fine.", "": f"Here: {flaws}"})
     found = play("coser", [save([scene])], model, judge, {"turns": 4, "profile_words": 9})
     assert (found["character_fidelity"], found["unparsed"]) == (100 - 5 * 5 + 1.5 * 4, 1)
     assert "storyline_quality" not in found
@@ -135,7 +150,7 @@ def test_characterbench(play, save):
 
     save([entry("Qa", 4), entry("Qb", 1), entry("Qc", 1)], "cb/memory_test.json")
     folder = save([entry("Qd", 3)], "cb/behavior_test.json").parent
-    judge = Model(replies={"Qa": "4", "Qb": "Rating: 2/4", "Qc": "7", "Qd": "3"})
+    judge = Judge(replies={"Qa": "4", "Qb": "Rating: 2/4", "Qc": "7", "Qd": "3"})
     found = play("characterbench", [folder, True], Model(replies={"": "Hi."}), judge)
     # memory is 5 * mean(4, 2) / 4, since 7 is off its scale. behavior is 5 * 3 / 3.
     assert (found["memory"], found["behavior"], found["total"], found["unparsed"]) == (
@@ -150,7 +165,7 @@ def test_characterbench_takes_a_profile_that_is_a_table(play, save):
     profile = {"姓名": "甲", "Lines": ["Knead it."]}
     talk = {"character_name": "甲", "character_profile": profile, "dialogue": []}
     file = save([talk | {"messages": {"response": "Q"}, "annotation_score": 4}], "memory_test.json")
-    judge = Model(replies={'"姓名": "甲", "Lines": ["Knead it."]': "2"})
+    judge = Judge(replies={'"姓名": "甲", "Lines": ["Knead it."]': "2"})
     assert play("characterbench", [file, False], Model(replies={"": "Hi."}), judge)["total"] == 2.5
 
 
@@ -161,7 +176,7 @@ def test_charactereval(play, save):
         "id2metric.jsonl",
     )
     rows = [{"id": n, "role": "甲", "context": f"第{n}句"} for n in (1, 2, 3)]
-    judge = Model(replies={"Coherence": "1", "第1句": "5", "第2句": "2"})
+    judge = Judge(replies={"Coherence": "1", "第1句": "5", "第2句": "2"})
     found = play(
         "charactereval", [save(rows, "test_data.jsonl")], Model(replies={"": "好。"}), judge
     )
@@ -181,8 +196,58 @@ def test_consistency(rosa, library, play, save, write, monkeypatch):
         {"question": q, "expect": "answer"} for q in ("Where did you grow up?", "Any car?")
     ]
     labels = save({"name": "Rosa Vale", "questions": questions}, "dev/rosa.json")
-    found = play("consistency", [labels], library.voice, Model(replies={"": "4"}))
+    found = play("consistency", [labels], library.voice, Judge(replies={"": "4"}))
     assert (found["answered"], found["triples_contradicted"], found["by_interview"]) == (0.5, 0, 4)
+    found = play("consistency", [labels], library.voice, Model(replies={"": "5"}, name="blind"))
+    assert (found["answered"], "by_interview" in found) == (0.5, False)
+
+
+def test_a_judge_that_fails_its_test_gives_no_figure(run, save, tmp_path, monkeypatch):
+    talk = {"character_name": "Ida", "character_profile": "A baker.", "dialogue": []}
+    file = save([talk | {"messages": {"response": "Q"}, "annotation_score": 4}], "memory_test.json")
+    blind = Model(replies={"": "5"})
+    monkeypatch.setattr(models, "local", lambda: scripted.models(blind))
+    status, printed, _ = run("eval", "characterbench", file, "--out", out := tmp_path / "runs")
+    assert (status, "can't tell good replies" in printed, "total" in printed) == (0, True, False)
+    assert not any("A baker." in prompt for prompt in blind.prompts)
+    comparison.write([out], page := tmp_path / "report.html")
+    assert "No judged figure is given" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("garbled", "out_of_character", "passes"),
+    [(0.5, 0.5, True), (0.9, 0, False), (0, 0.9, False), (0.85, 0, False), (None, 0, False)],
+)
+def test_a_judge_must_tell_both_kinds_of_bad_reply(garbled, out_of_character, passes):
+    def score(probe, reply):
+        return {probe.good: 0.9, probe.garbled: garbled}.get(reply, out_of_character)
+
+    assert judging.tried(score).passed == passes
+
+
+def test_rolebench_counts_reasoning_and_keeps_psy_cots_out_of_the_reply(play, save):
+    data = save([{"role": "Ida", "question": "Job?", "generated": ["I bake"]}])
+    aloud = Model(replies={"": "Perception: They ask.\nReply: I bake"}, name="aloud")
+    assert play("rolebench", [data], aloud)["reasons_aloud"] == 1
+    model = Model(replies={"thought this": "I bake", "Think:": "The visitor is nosy."})
+    found = play("rolebench", [data], model, None, {"reasoning": "psy-cot"})
+    assert (found["rouge_l"], found["reasons_aloud"]) == (1, 0)
+    assert "nosy" in model.prompts[-1] and found["label"].endswith("psy-cot")
+
+
+def test_one_command_runs_each_table_that_has_its_files(run, save, tmp_path, monkeypatch):
+    model = Model(replies={"": "I bake"})
+    monkeypatch.setattr(models.Models, "choose", lambda *_: model)
+    (tmp_path / "data").mkdir()
+    command = ["eval", "papers", tmp_path / "data", "--only", "voice", "--out", tmp_path / "runs"]
+    assert run(*command)[0] == 2
+    (tmp_path / "data/benchmarks").mkdir()
+    row = {"role": "Ida", "question": "Job?", "generated": ["I bake"]}
+    save(row, "data/benchmarks/rolebench/role_specific_test.jsonl")
+    assert "eval rolebench" in run(*command, "--dry-run")[1] and not model.prompts
+    status, _, err = run(*command)
+    assert (status, "Not measured" in err and "ifeval" in err) == (0, True)
+    assert "1 pairs" in (tmp_path / "runs/cpu/voice.html").read_text()
 
 
 def test_decisions_never_see_the_future_the_answer_or_the_motive(
@@ -214,6 +279,18 @@ def test_decisions_never_see_the_future_the_answer_or_the_motive(
         ]
         seen.append(model.prompts)
     assert seen[0] == seen[1]
+
+
+def test_support_alone_asks_no_model_and_pairs_charmap_with_its_baselines(run, save, write):
+    past = "Ida hid the cake under a stone. " + "Otto wants the key, as all the town knows. " * 300
+    asked = {"scenario": "Otto wants the key.", "options": ["Give the cake she hid", "Keep it"]}
+    row = {"book": "b.txt", "character": "Ida", "cutoff": len(past), "support": [[0, 9]], **asked}
+    book, data = write(past, "b.txt"), save([row | {"answer": 0}])
+    how = ["--description", "graph", "--support-only", "--json", "--out", book.parent / "runs"]
+    found = json.loads(run("eval", "decisions", data, *how)[1])
+    assert found["accuracy"] == {}
+    assert [found["support"][m] for m in ("charmap", "retrieval", "last-words")] == [1, 0, 0]
+    assert found["figures"]["support: charmap less retrieval"]["value"] == 1
 
 
 def test_lifechoices_format(save):

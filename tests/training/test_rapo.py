@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -109,11 +110,34 @@ def test_only_the_reply_is_rewarded_and_a_malformed_one_earns_nothing():
     assert (seen, logged["malformed"]) == ([["In Cork."]], 2 / 3)
 
 
-def test_the_grounding_reward_prefers_the_whole_truth_and_no_more():
-    earned = partial(rewards.grounding, scripted.entails, ASKED)
+def test_the_reward_prefers_the_whole_truth_and_no_more():
+    earned = partial(rewards.specific, scripted.entails, rewards.Rarity([ASKED]), ASKED)
     true, invented = "I grew up in Cork.", "My father was a pilot in Leeds."
     assert [earned(said) for said in ([true], [true, invented], [invented])] == [1, 0.5, 0]
     assert earned([true, true]) == 0.5
+
+
+def test_a_true_reply_that_anyone_could_give_earns_nothing():
+    def asked(narrator, answer):
+        said = replace(SAID, quote=answer, speaker=narrator)
+        found = Finding(verdict="stated", evidence=(said,))
+        return replace(ASKED, narrator=narrator, finding=found, answer=answer)
+
+    rosa = asked("Rosa", "I grew up in a town. I grew up in Cork.")
+    rarity = rewards.Rarity([rosa, asked("Ida", "I lived in a town.")])
+    earned = partial(rewards.specific, scripted.entails, rarity, rosa)
+    assert [earned([f"I grew up in {place}."]) for place in ("Cork", "a town")] == [1, 0]
+
+
+def test_the_shipped_voice_is_reinforced_on_the_prompt_that_a_turn_gives_it():
+    form = rewards.Form(compact=True, reflects=False, converses=True)
+    assert form.prompt(ASKED)[0].content == "tell as Rosa"
+    assert form.reply(ASKED, "In Cork.", cut=False) == ["In Cork."]
+
+
+def test_a_judge_that_likes_everything_gives_no_reward():
+    with pytest.raises(InputError, match="can't tell good replies"):
+        rewards.check_judge(scripted.OtherModel(pieces=["5"]))
 
 
 @pytest.mark.parametrize(("ruling", "earned"), [("4", 0.75), ("Hard to say.", None), ("9", None)])
@@ -134,7 +158,7 @@ def test_a_killed_run_resumes_to_the_same_weights(settings, tmp_path, write, mon
     data = write("\n".join(row.model_dump_json() for row in rows), "qra.jsonl")
     recipe = settings.model_copy(update={"rapo": SMALL.model_copy(update={"kl": 0.04}), "steps": 4})
     monkeypatch.setattr(rapo, "_SAVE_STEPS", 2)
-    monkeypatch.setattr(rewards, "grounding", lambda entails, asked, said: len(said[0]) / 50)
+    monkeypatch.setattr(rewards, "specific", lambda *given: len(given[-1][0]) / 50)
     monkeypatch.setattr(rewards.Form, "reply", lambda self, asked, output, cut: [output])
     rapo.train(data, recipe, tmp_path / "whole", lambda _: None)
     with pytest.raises(KeyboardInterrupt):

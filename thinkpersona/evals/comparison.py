@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
 from thinkpersona.evals.benchmarks import runner
+from thinkpersona.methods.judging import Trial
 from thinkpersona.system import forms
 
 _SMOOTHING = 10  # steps
@@ -30,6 +31,7 @@ class Run(BaseModel):
     label: str
     model: str
     judge: str | None
+    judge_test: Trial | None = None
     settings: dict[str, Any]
     items: int
     of: int

@@ -4,7 +4,8 @@ Published: the model picks the episodes of a description that bear on the scenar
 retrieve passages, and it answers from the description and the passages.
 
 Ours: at most five episodes with three passages each, without repeats and in the story's order;
-one budget of words for every method; and options scored by probability.
+one budget of words for every method; and options scored by probability. `episodes` takes the
+description and the episodes from the graph instead.
 """
 
 import re
@@ -16,11 +17,11 @@ from typing import Literal, NamedTuple
 from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent.prompts import clip
-from thinkpersona.english import sentences, words
+from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import chat, choices
 from thinkpersona.gguf.template import Message
-from thinkpersona.graph.schema import Passage
+from thinkpersona.graph.schema import Citation, Passage
 
 Method = Literal["charmap", "concatenation", "description", "retrieval", "no-context"]
 _EPISODES = 5
@@ -60,34 +61,53 @@ class Context(NamedTuple):
     passages: list[Passage]
 
 
+class Episode(NamedTuple):
+    """A passage that bears on a dilemma, and the sentence of it that bears most."""
+
+    cited: Citation
+    passage: Passage
+
+    @property
+    def text(self) -> str:
+        return words.spoken(self.cited.quote)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    model: BaseChatModel  # picks the episodes
-    description: str
+    model: BaseChatModel  # picks the episodes, unless the graph has given them
+    description: Sequence[str]  # its sentences
     retrieve: Callable[[str], Sequence[Passage]]  # the best first
     budget: int
+    recalled: Sequence[Episode] | None = None
 
     def context(self, method: Method, dilemma: Dilemma) -> Context:
         if method in ("no-context", "description"):
             return Context(
                 _within(self.description, self.budget * (method != "no-context")), [], []
             )
-        share = 0 if method == "retrieval" else self.budget // _DESCRIPTION_SHARE
-        description = _within(self.description, share)
-        episodes = self.episodes(dilemma) if method == "charmap" else []
-        lists = [self.retrieve(episode)[:_PASSAGES] for episode in episodes]
-        lists = lists or [self.retrieve(dilemma.text)[: _EPISODES * _PASSAGES]]
-        room, shown = self.budget - len(description.split()), []
-        # Each episode's best passage comes before any episode's second.
-        for passage in dict.fromkeys(filter(None, chain(*zip_longest(*lists)))):
+        told = [] if method == "retrieval" else self.description
+        if method == "charmap" and self.recalled is not None:
+            episodes = [episode.text for episode in self.recalled[:_EPISODES]]
+            found = [episode.passage for episode in self.recalled]
+        else:
+            episodes = self.episodes(dilemma) if method == "charmap" else []
+            lists = [self.retrieve(episode)[:_PASSAGES] for episode in episodes]
+            lists = lists or [self.retrieve(dilemma.text)[: _EPISODES * _PASSAGES]]
+            # Each episode's best passage comes before any episode's second.
+            found = list(dict.fromkeys(filter(None, chain(*zip_longest(*lists)))))
+        reserved = len(_within(told, self.budget // _DESCRIPTION_SHARE).split())
+        room, shown = self.budget - reserved, []
+        for passage in found:
             if (size := len(passage.text.split())) <= room:
                 room -= size
                 shown.append(passage)
+        quoted = " ".join(words.spoken(passage.text) for passage in shown)
+        description = _within([said for said in told if said not in quoted], room + reserved)
         return Context(description, episodes, sorted(shown, key=lambda p: (p.source, p.span)))
 
     def episodes(self, dilemma: Dilemma) -> list[str]:
         """The model only names sentences by number, so it can't make an episode up."""
-        told = sentences.texts(self.description)
+        told = self.description
         if not told:
             return []
         lines = [f"{number}. {sentence}" for number, sentence in enumerate(told, 1)]
@@ -116,9 +136,9 @@ def budget(model: BaseChatModel) -> int:
     return 300 if chat.context(model) else 1500
 
 
-def _within(text: str, size: int) -> str:
+def _within(told: Sequence[str], size: int) -> str:
     kept = []
-    for sentence in sentences.texts(text):
+    for sentence in told:
         if (size := size - len(sentence.split())) >= 0:
             kept.append(sentence)
     return " ".join(kept)

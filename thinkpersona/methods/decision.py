@@ -5,16 +5,16 @@ from typing import get_args
 
 from langchain_core.language_models import BaseChatModel
 
+from thinkpersona.english import sentences
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import choices
-from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
-from thinkpersona.methods import charmap, descriptions
+from thinkpersona.methods import charmap, descriptions, episodes
 from thinkpersona.methods.charmap import Dilemma
 from thinkpersona.methods.descriptions import Way
-from thinkpersona.tools.search import BELIEFS, Search
+from thinkpersona.tools.search import Search
+from thinkpersona.tools.time_limit import LimitedRecord
 
-_FACTS = 12
 _TRUSTED = 3e9  # parameters, as `careful` has
 _READ = 4  # words of the source, for each word of the budget
 
@@ -35,18 +35,22 @@ def decide(model: BaseChatModel, search: Search, dilemma: Dilemma, way: Way) -> 
     if way not in get_args(Way):
         raise InputError(f"'{way}' is not a description. Choose: {', '.join(get_args(Way))}.")
     budget, name = charmap.budget(model), dilemma.character
+    recalled: list[charmap.Episode] | None
     if way == "graph":
-        description = _from_graph(search, dilemma)
+        # A book that is read up to a limit ends where the dilemma begins. An interview doesn't.
+        cut = isinstance(search.store, LimitedRecord)
+        cut = cut and any(passage.chapter for passage in search.store.passages())
+        description, recalled = episodes.recall(search, dilemma, ends_there=cut)
     else:
         passages, read = search.store.passages(), _READ * budget
-        description = descriptions.summarised(
-            model, name, passages, way, read=read, size=budget // 3
-        )
+        summary = descriptions.summarised(model, name, passages, way, read=read, size=budget // 3)
+        description, recalled = sentences.texts(summary), None
     memory = charmap.Memory(
         model=model,
         description=description,
         retrieve=lambda query: [hit.passage for hit in replace(search, limit=15).recall(query)],
         budget=budget,
+        recalled=recalled,
     )
     context = memory.context("charmap", dilemma)
     weighed = dict(zip(dilemma.options, charmap.weigh(model, dilemma, context), strict=True))
@@ -67,12 +71,3 @@ def _warning(model: BaseChatModel) -> str | None:
         f"A model of {size / 1e9:.1f} billion parameters is too small for its guesses to be "
         "trusted. Give --model careful, or a stronger one."
     )
-
-
-def _from_graph(search: Search, dilemma: Dilemma) -> str:
-    """The facts nearest to the dilemma, values and past decisions first."""
-    vector = search.embed(person.first_person(" ".join([dilemma.text, *dilemma.options])))
-    facts = search.store.facts(search.store.nearest("facts", vector, _FACTS))
-    facts.sort(key=lambda fact: fact.kind not in BELIEFS)
-    told = (fact.sentence.rstrip(".") for fact in facts)
-    return " ".join(dict.fromkeys(f"{text[0].upper()}{text[1:]}." for text in told))

@@ -10,6 +10,7 @@ from thinkpersona.errors import InputError
 from thinkpersona.gguf import pdd
 from thinkpersona.gguf.chat import can
 from thinkpersona.gguf.template import Message
+from thinkpersona.tools.lines import statement
 from thinkpersona.tools.search import Search
 
 _TRAITS = ("attribute", "value", "cognition")
@@ -35,21 +36,34 @@ class Steering:
         )
 
     def attributes(self, question: str) -> list[str]:
-        """The narrator's own traits first, each group by nearness to the question."""
+        """The narrator's own traits first, each group by nearness to the question.
+
+        Until facts are extracted, the most telling sentence of each near passage stands in.
+        """
         store, vector = self.search.store, self.search.embed(question)
         facts = store.facts(store.nearest("facts", vector, _DEPTH))
         facts.sort(key=lambda fact: fact.head != "I" or fact.kind not in _TRAITS)
-        return list(dict.fromkeys(f"{f.sentence}." for f in facts))[: self.settings.attributes]
+        told = [f"{fact.sentence}." for fact in facts]
+        for passage in store.passages(store.nearest("passages", vector, self.settings.attributes)):
+            said = (statement(sentence, self.search.life) for sentence in passage.sentences)
+            own = [each for each in said if each.voice in ("own", "written") and not each.about]
+            told += [each.told for each in sorted(own, key=lambda each: -each.salience)[:1]]
+        return list(dict.fromkeys(told))[: self.settings.attributes]
 
 
 def of(decoding: str, model: BaseChatModel, search: Search) -> Steering | None:
-    settings = pdd.parse(decoding)
-    if settings and not can(model, "logits"):
+    given = settings(decoding, model)
+    return Steering(given, search) if given else None
+
+
+def settings(decoding: str, model: BaseChatModel) -> pdd.Settings | None:
+    given = pdd.parse(decoding)
+    if given and not can(model, "logits"):
         raise InputError(
             "PDD needs the logits of every token, and only a local GGUF model gives them. "
             "Give --model a GGUF, or leave --decoding out."
         )
-    return Steering(settings, search) if settings else None
+    return given
 
 
 def described(prompt: Sequence[Message], attributes: Sequence[str]) -> list[Message]:

@@ -19,6 +19,10 @@ from thinkpersona.gguf.template import Message
 
 _TOKENS = 40
 _LABEL = re.compile(r"^\W*(?:perception|empathy|logic)\W{0,3}:\W*", re.IGNORECASE)
+_ALOUD = re.compile(
+    r"</?think>|\b(?:Perception|Empathy|Logic|Reply)\W{0,3}:|^\W*The (?:visitor|user)\b",
+    re.MULTILINE,
+)
 # What a model without our training is asked, and how a small one is started off.
 _ASKS = (
     ("what does the visitor want, and how do they seem?", "The visitor"),
@@ -55,6 +59,11 @@ def reflect(voice: Voice, speech: Speech) -> Speech:
             )
     voice.trace.reflected(steps._asdict())
     return replace(speech, is_private=steps.hold)
+
+
+def is_aloud(reply: str) -> bool:
+    """Whether a reply shows reasoning: a step's label, a thought's tag, or talk of its hearer."""
+    return _ALOUD.search(reply) is not None
 
 
 def marked(prompt: Sequence[Message]) -> list[Message]:

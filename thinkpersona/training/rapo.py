@@ -23,7 +23,7 @@ from transformers import PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from thinkpersona.errors import InputError
-from thinkpersona.gguf.template import OURS
+from thinkpersona.gguf.template import CONVERSING, OURS
 from thinkpersona.library import models
 from thinkpersona.training import loop, policy, rewards
 from thinkpersona.training.recipe import Rapo, Recipe
@@ -94,7 +94,11 @@ def train(
     path: Path, recipe: Recipe, out: Path, report: loop.Report, *, judge: str | None = None
 ) -> dict[str, Any]:
     asked, base = rewards.questions(path), policy.base(recipe)
-    form = Form(compact=base.style in OURS, reflects=recipe.reasoning == "psy-cot")
+    form = Form(
+        compact=base.style in OURS,
+        reflects=recipe.reasoning == "psy-cot",
+        converses=base.style == CONVERSING,
+    )
     if form.reflects and not form.compact:
         raise InputError(
             "RAPO with Psy-CoT needs a base that knows its form. "
@@ -113,11 +117,12 @@ def train(
                 f'The prompt for "{question.text}" has {len(prompt)} tokens. '
                 f"Shorten its evidence, or raise max_tokens ({recipe.max_tokens}) in the recipe."
             )
-    checkpoint = _checkpoint(out, loop.identity(recipe, (prompts, judge)))
+    checkpoint = _checkpoint(out, loop.identity(recipe, (prompts, judge or "specific")))
     local = models.local()
-    reward: Reward = partial(rewards.grounding, local.entails)
+    reward: Reward = partial(rewards.specific, local.entails, rewards.Rarity(asked))
     if judge:
-        reward = partial(rewards.judged, local.choose(judge))
+        rewards.check_judge(chosen := local.choose(judge))
+        reward = partial(rewards.judged, chosen)
     model = base.adapted(recipe)
     trainer = Trainer(
         # trl's sampler drops a batch that it can't fill.
@@ -137,7 +142,7 @@ def train(
     quarter = max(len(earned) // 4, 1)
     figures = {
         "method": "rapo" if recipe.rapo.amplify or recipe.rapo.attenuate else "grpo",
-        "reward": "judge" if judge else "grounding",
+        "reward": "judge" if judge else "specific",
         "questions": len(asked),
         "steps": trainer.state.global_step,
         "first_quarter_reward": round(sum(earned[:quarter]) / quarter, 4),

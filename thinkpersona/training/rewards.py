@@ -1,6 +1,8 @@
 """RAPO's questions, and the rewards for a reply to one."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,8 +16,10 @@ from thinkpersona.english import words
 from thinkpersona.errors import InputError
 from thinkpersona.gguf import choices
 from thinkpersona.gguf.template import Message
-from thinkpersona.methods import psy_cot
+from thinkpersona.graph.life import Life
+from thinkpersona.methods import judging, psy_cot
 from thinkpersona.system import forms
+from thinkpersona.tools import lines
 from thinkpersona.training import labelled, rows
 
 _NOBODY = "someone"
@@ -40,12 +44,19 @@ class Form:
 
     compact: bool
     reflects: bool
+    converses: bool = False  # as the shipped voice, which retells with no reasoning before it
+
+    def _tells(self, asked: Question) -> bool:
+        return self.converses and not self.reflects and asked.finding.verdict != "inferred"
 
     def prompt(self, asked: Question) -> list[Message]:
         found = asked.finding
+        record = prompts.evidence_lines(asked.narrator, found.evidence)
         if not self.compact:
-            record = prompts.evidence_lines(asked.narrator, found.evidence)
             return instructions.speak(asked.narrator, found.verdict, asked.text, record)
+        if self._tells(asked):
+            shown = lines.of_evidence(found.evidence, asked.narrator, Life())
+            return prompts.tell(asked.narrator, found.verdict, asked.text, shown)
         prompt = prompts.speak(asked.narrator, found.verdict, asked.text, found.evidence, found.key)
         return psy_cot.marked(prompt) if self.reflects else prompt
 
@@ -53,7 +64,7 @@ class Form:
         """The spoken sentences, without any reasoning; none if the output is malformed."""
         if self.reflects:
             output = psy_cot.read(output) or ""
-        elif self.compact:
+        elif self.compact and not self._tells(asked):
             output = output.strip().partition("\n")[2]
         return list(Utterance([output + CUT * cut], asked.narrator))
 
@@ -61,25 +72,55 @@ class Form:
 Reward = Callable[[Question, list[str]], float | None]
 
 
-def grounding(entails: Callable[[str, str], float], asked: Question, said: list[str]) -> float:
-    """The share of sentences that pass the product's check, times how much of the answer they hold.
+class Rarity:
+    """How few of the narrators use a word: 0 for one that all of them use."""
 
-    Either alone would be gamed: the first by saying next to nothing, the second by saying it all.
+    def __init__(self, asked: Sequence[Question]) -> None:
+        used: defaultdict[str, set[str]] = defaultdict(set)
+        for each in asked:
+            said = [each.answer, *(cited.quote for cited in each.finding.evidence)]
+            used[each.narrator] |= words.content(" ".join(said))
+        self._narrators = max(len(used), 2)  # One alone has every word to themselves.
+        self._users = Counter(word for own in used.values() for word in own)
+
+    def __call__(self, stems: Iterable[str]) -> float:
+        return sum(math.log(self._narrators / max(self._users[stem], 1)) for stem in stems)
+
+
+def specific(
+    entails: Callable[[str, str], float], rarity: Rarity, asked: Question, said: list[str]
+) -> float:
+    """The share of sentences that pass the product's check, times how much they tell of what only
+    this narrator would say: the answer's words that the question lacks, each by its rarity.
+
+    So a reply that anyone could give earns as little as an invented one.
     """
     check = Check(
         narrator=asked.narrator, question=asked.text, finding=asked.finding, entails=entails
     )
     passed = [sentence for sentence in said if check.rule(words.one_line(sentence)).text]
-    told = words.coverage(asked.answer, " ".join(passed))
-    return len(set(passed)) / len(said) * (0.25 + 0.75 * told)
+    own = words.content(asked.answer) - words.content(asked.text)
+    whole = rarity(own)
+    told = rarity(own & words.content(" ".join(passed))) / whole if whole else 1.0
+    return len(set(passed)) / len(said) * told
 
 
 def judged(judge: BaseChatModel, asked: Question, said: list[str]) -> float | None:
     """None if the judge gives no rating."""
     record = "\n".join(prompts.evidence_lines(asked.narrator, asked.finding.evidence))
+    return _rated(judge, asked.narrator, record, asked.text, " ".join(said))
+
+
+def check_judge(judge: BaseChatModel) -> None:
+    trial = judging.tried(lambda p, reply: _rated(judge, p.name, p.profile, p.question, reply))
+    if not trial.passed:
+        raise InputError(f"{trial} Give a stronger --judge, or leave it out.")
+
+
+def _rated(judge: BaseChatModel, name: str, record: str, question: str, reply: str) -> float | None:
     prompt = (
-        f"The recorded words of {asked.narrator}:\n{record}\n\nQuestion: {asked.text}\n"
-        f"An actor's reply: {' '.join(said)}\n\nIs the reply true to the record, in the "
+        f"The recorded words of {name}:\n{record}\n\nQuestion: {question}\n"
+        f"An actor's reply: {reply}\n\nIs the reply true to the record, in the "
         "person's own voice, and an answer to the question? 5 is best."
     )
     rating, _ = choices.rating(judge, prompt, 1, 5)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from thinkpersona.app.cli import console, outputs
+from thinkpersona.app.cli import console, outputs, papers
 from thinkpersona.app.cli.groups import grouped
 from thinkpersona.app.cli.options import Decoding, Json, Model, ReasoningOption, RunFolder, Seed
 from thinkpersona.errors import InputError
@@ -17,6 +17,7 @@ Judge = Annotated[str | None, typer.Option(help="Named as a --model is. By defau
 Tokens = Annotated[int, typer.Option(min=1, help="The longest reply of a local model.")]
 
 commands = typer.Typer()
+commands.command()(papers.papers)
 _CONTEXT = 8192
 
 
@@ -30,20 +31,30 @@ class Run:
     json: Json = False
 
 
-def _unjudged(name: str, summary: str, longest: int) -> None:
-    @commands.command(name, help=summary)
-    @grouped
-    def command(
-        path: Data,
-        run: Run,
-        tokens: Tokens = longest,
-    ) -> None:
-        extras.require("evals")
-        _show(_run(name, _read(name, path), run, [], tokens), run.json)
+@dataclass(frozen=True, kw_only=True)
+class Methods:
+    reasoning: ReasoningOption = "plain"
+    decoding: Decoding = "plain"
+
+    @property
+    def used(self) -> dict[str, str]:
+        return {name: value for name, value in vars(self).items() if value != "plain"}
 
 
-_unjudged("ifeval", "Score instruction following, by code.", 512)
-_unjudged("rolebench", "Score replies in a role, or LLaMA-Factory's, by ROUGE-L and BLEU.", 128)
+@commands.command()
+@grouped
+def ifeval(path: Data, run: Run, tokens: Tokens = 512) -> None:
+    """Score instruction following, by code."""
+    extras.require("evals")
+    _show(_run("ifeval", _read("ifeval", path), run, [], tokens), run.json)
+
+
+@commands.command()
+@grouped
+def rolebench(path: Data, run: Run, methods: Methods, tokens: Tokens = 128) -> None:
+    """Score replies in a role, or LLaMA-Factory's, by ROUGE-L and BLEU."""
+    extras.require("evals")
+    _show(_run("rolebench", _read("rolebench", path), run, [], tokens, **methods.used), run.json)
 
 
 @commands.command()
@@ -51,6 +62,7 @@ _unjudged("rolebench", "Score replies in a role, or LLaMA-Factory's, by ROUGE-L 
 def incharacter(
     path: Data,
     run: Run,
+    methods: Methods,
     scale: Annotated[Path | None, typer.Option(help="By default, BFI.json in PATH.")] = None,
     character: Annotated[list[str] | None, typer.Option(help="Only these.")] = None,
     judge: Judge = None,
@@ -58,7 +70,7 @@ def incharacter(
 ) -> None:
     """Score a character's personality, by interview, against people's labels."""
     items = _read("incharacter", path, scale, character or ())
-    _show(_run("incharacter", items, run, [judge], tokens), run.json)
+    _show(_run("incharacter", items, run, [judge], tokens, **methods.used), run.json)
 
 
 @commands.command()
@@ -66,12 +78,16 @@ def incharacter(
 def consistency(
     path: Annotated[Path, typer.Argument(help="Labelled interviews, or the paper's data set.")],
     run: Run,
-    reasoning: ReasoningOption = "plain",
-    decoding: Decoding = "plain",
+    methods: Methods,
+    mode: Annotated[
+        Literal["strict", "improvise"],
+        typer.Option(help="improvise asks what the record doesn't answer."),
+    ] = "strict",
     judge: Judge = None,
 ) -> None:
     """Score whether a persona's replies agree with its graph and its interview."""
-    items, how = _read("consistency", path), {"reasoning": reasoning, "decoding": decoding}
+    items = _read("consistency", path, improvises := mode == "improvise")
+    how = vars(methods) | ({"mode": mode} if improvises else {})
     _show(_run("consistency", items, run, [judge], 0, **how), run.json)
 
 
@@ -96,13 +112,14 @@ def coser(
 def characterbench(
     path: Data,
     run: Run,
+    methods: Methods,
     language: Annotated[Literal["en", "zh"], typer.Option(help="The items have both.")] = "en",
     judge: Judge = None,
     tokens: Tokens = 96,
 ) -> None:
     """Score a character's next turn on each subset's quality."""
     items = _read("characterbench", path, language == "en")
-    _show(_run("characterbench", items, run, [judge], tokens), run.json)
+    _show(_run("characterbench", items, run, [judge], tokens, **methods.used), run.json)
 
 
 @commands.command()
@@ -127,19 +144,27 @@ def decisions(
         Path | None, typer.Option(help="The folder of the books that it names.")
     ] = None,
     description: Annotated[
-        Literal["merge", "update"], typer.Option(help="Merge summaries, or update a running one.")
+        Literal["merge", "update", "graph"],
+        typer.Option(help="Merge summaries, update a running one, or quote the graph (fastest)."),
     ] = "merge",
     words: Annotated[int, typer.Option(min=60, help="Each method's budget of context.")] = 300,
     writer: Annotated[
-        str | None, typer.Option(help="Describes, and picks episodes. By default, the model.")
+        str | None, typer.Option(help="Summarises, and picks episodes. By default, the model.")
     ] = None,
+    support_only: Annotated[
+        bool, typer.Option("--support-only", help="Score what is shown, and decide nothing.")
+    ] = False,
 ) -> None:
     """Score CHARMAP beside its baselines, on characters' choices in books."""
-    items, how = _read("decisions", path, books), {"description": description, "words": words}
+    items = _read("decisions", path, books)
+    how = {"description": description, "words": words} | (
+        {"decides": False} if support_only else {}
+    )
     result = _run("decisions", items, run, [writer], 0, **how)
     values = {name: figure["value"] for name, figure in result["figures"].items()}
-    accuracy = {name: value for name, value in values.items() if ":" not in name}
-    support = {name.partition(": ")[2]: value for name, value in values.items() if ":" in name}
+    shares = {name: value for name, value in values.items() if " less " not in name}
+    accuracy = {name: value for name, value in shares.items() if ":" not in name}
+    support = {name.partition(": ")[2]: value for name, value in shares.items() if ":" in name}
     _show(result | {"accuracy": accuracy, "support": support}, run.json)
 
 
@@ -196,10 +221,15 @@ def _show(result: dict[str, Any], json: bool) -> None:
         console.as_json(result)
         return
     console.out("{benchmark}, {items} of {of} items, on {model}".format(**result))
-    if result["judge"] and result["benchmark"] != "decisions":
-        console.out("Judged by {judge}; {unparsed} rulings could not be parsed".format(**result))
+    if test := result["judge_test"]:
+        from thinkpersona.methods.judging import Trial
+
+        console.out(str(Trial(**test)))
+        judged = "Judged by {judge}; {unparsed} rulings could not be parsed"
+        refused = "So no figure judged by {judge} is given. Choose a stronger --judge."
+        console.out((judged if test["passed"] else refused).format(**result))
     for name, figure in result["figures"].items():
         interval = (
             "   95%: {:.3f} to {:.3f}".format(*figure["interval"]) if figure["interval"] else ""
         )
-        console.out(f"  {name:<28}{figure['value']:>8.3f}{interval}")
+        console.out(f"  {name:<34}{figure['value']:>8.3f}{interval}")

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
-from thinkpersona.gguf.template import Message
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means, share
+from thinkpersona.methods.judging import Probe
+from thinkpersona.methods.role_play import Role
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
 AT_ONCE = 2
+JUDGED_ONLY = True
 
 
 class _Utterance(BaseModel):
@@ -70,18 +72,26 @@ def play(item: Item, setup: Setup) -> Row:
     lines = [f"{'User' if t.speaker == 'user' else name}: {t.utterance}" for t in talk.dialogue]
     script = "\n".join([*lines, f"User: {talk.messages.response}"])
     role = f"You are {name}. {profile}\nSay {name}'s next turn, and nothing else."
-    reply = setup.reply([Message("system", role), Message("user", script)])
-    score, ruling = setup.rating(
-        f"Profile of {name}: {profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
-        f"Judge that reply's {subset.removesuffix('_human').replace('_', ' ')}. {high} is best.",
-        low,
-        high,
-    )
+    reply = setup.act(Role(name=name, system=role, profile=profile), script)
+    quality = subset.removesuffix("_human").replace("_", " ")
+    score, ruling = setup.rating(_prompt(name, profile, script, reply, quality, high), low, high)
     return {
         "reply": reply,
         "scores": {subset: None if score is None else 5 * score / high},
         "unparsed": [ruling] if score is None else [],
     }
+
+
+def trial(probe: Probe, reply: str, setup: Setup) -> float | None:
+    asked = probe.name, probe.profile, f"User: {probe.question}", reply, "attribute consistency"
+    return share(setup.rating(_prompt(*asked, 5), 1, 5)[0])
+
+
+def _prompt(name: str, profile: str, script: str, reply: str, quality: str, high: int) -> str:
+    return (
+        f"Profile of {name}: {profile}\n\n{script}\n\n{name}'s reply: {reply}\n\n"
+        f"Judge that reply's {quality}. {high} is best."
+    )
 
 
 def figures(rows: Sequence[Row]) -> Figures:

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means, share
 from thinkpersona.gguf.template import Message
+from thinkpersona.methods.judging import Probe
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
 AT_ONCE = 1
+JUDGED_ONLY = True
 _Metrics = list[tuple[str, str]]  # in English and in Chinese
 
 
@@ -54,16 +56,24 @@ def play(item: Item, setup: Setup) -> Row:
     role, profile, context, metrics = item.data
     system = f"{profile}\n你是{role}。请以{role}的身份说出下一句话。"
     reply = setup.reply([Message("system", system), Message("user", context)])
-    shown = f"{profile}\n\n{context}\n\n{role}'s reply: {reply}\n\n"
-    rulings = {
-        name: setup.rating(f"{shown}Judge that reply's {name} ({chinese}). 5 is best.", 1, 5)
-        for name, chinese in metrics
-    }
+    rulings = {metric[0]: _rated(item.data, reply, metric, setup) for metric in metrics}
     return {
         "reply": reply,
         "scores": {name: score for name, (score, _) in rulings.items()},
         "unparsed": [text for score, text in rulings.values() if score is None],
     }
+
+
+def trial(probe: Probe, reply: str, setup: Setup) -> float | None:
+    case = Case(probe.name, probe.profile, probe.question, [])
+    return share(_rated(case, reply, ("Consistency", "对话一致性"), setup)[0])
+
+
+def _rated(
+    case: Case, reply: str, metric: tuple[str, str], setup: Setup
+) -> tuple[float | None, str]:
+    shown = f"{case.profile}\n\n{case.context}\n\n{case.role}'s reply: {reply}\n\n"
+    return setup.rating(f"{shown}Judge that reply's {metric[0]} ({metric[1]}). 5 is best.", 1, 5)
 
 
 def figures(rows: Sequence[Row]) -> Figures:

@@ -15,18 +15,20 @@ from thinkpersona.agent.reply import Reply
 from thinkpersona.english import sentences, words
 from thinkpersona.errors import InputError
 from thinkpersona.evals import scoring
-from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means, share
 from thinkpersona.gguf import chat
 from thinkpersona.graph.schema import Claim
 from thinkpersona.graph_builder import prompts
 from thinkpersona.library import Library
 from thinkpersona.library.models import Models
 from thinkpersona.library.persona import Persona
+from thinkpersona.methods.judging import Probe
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 from thinkpersona.training.rows import Person
 
 AT_ONCE = 1
+JUDGED_ONLY = False
 _NEAREST = 3
 _SURE = 0.6
 _FACT_TOKENS = 100
@@ -48,8 +50,11 @@ class Case(NamedTuple):
     messages: list[str]
 
 
-def read(path: Path) -> list[Item]:
-    """Labelled interviews as for `eval grounding`, or the paper's data set."""
+def read(path: Path, unrecorded: bool = False) -> list[Item]:
+    """Labelled interviews as for `eval grounding`, or the paper's data set.
+
+    `unrecorded` takes the labelled questions that the record doesn't answer, for `improvise`.
+    """
     items = []
     if path.is_file() and not path.with_suffix(".txt").exists():
         for number, (where, value) in enumerate(forms.values(path)):
@@ -59,7 +64,8 @@ def read(path: Path) -> list[Item]:
     else:
         for file in scoring.label_files(path):
             labels, text = forms.whole(scoring.Labels, file), file.with_suffix(".txt")
-            told = ([*q.history, q.question] for q in labels.questions if q.expect != "unknown")
+            fitting = (q for q in labels.questions if (q.expect == "unknown") == unrecorded)
+            told = ([*q.history, q.question] for q in fitting)
             items += [Item(file.stem, Case(file.stem, labels.name, text, asked)) for asked in told]
     if not items:
         raise InputError(f"{path} holds no questions. Give labelled interviews, or the data set.")
@@ -77,20 +83,25 @@ def play(item: Item, setup: Setup) -> Row:
     lines = chat.complete(local.chat, prompt, _FACT_TOKENS)
     claims = dict.fromkeys(claim for _, claim in prompts.parse(lines) or ())
     outcomes = {claim.sentence: outcome(claim, persona, local) for claim in claims}
-    hits = persona.runtime.search().recall(reply.text)[:_NEAREST]
-    rating, ruling = setup.rating(
-        "\n".join(["From an interview:", *(f"> {hit.passage.window}" for hit in hits)])
-        + f"\n\nA later statement: {reply.text}\nDoes it agree with the interview? 5 is fully.",
-        1,
-        5,
-    )
     shares = {f"triples_{name}": [o == name for o in outcomes.values()] for name in _OUTCOMES}
-    return {
-        "reply": reply.text,
-        "triples": outcomes,
-        "scores": {"answered": True, **shares, "by_interview": rating},
-        "unparsed": [ruling] if rating is None else [],
-    }
+    row: Row = {"reply": reply.text, "triples": outcomes, "scores": {"answered": True, **shares}}
+    if setup.trusted:
+        record = [
+            hit.passage.window for hit in persona.runtime.search().recall(reply.text)[:_NEAREST]
+        ]
+        row["scores"]["by_interview"], ruling = _rated(record, reply.text, setup)
+        row["unparsed"] = [ruling] if row["scores"]["by_interview"] is None else []
+    return row
+
+
+def trial(probe: Probe, reply: str, setup: Setup) -> float | None:
+    return share(_rated([probe.profile], reply, setup)[0])
+
+
+def _rated(record: Sequence[str], reply: str, setup: Setup) -> tuple[float | None, str]:
+    shown = "\n".join(["From an interview:", *(f"> {line}" for line in record)])
+    asked = f"A later statement: {reply}\nDoes it agree with the interview? 5 is fully."
+    return setup.rating(f"{shown}\n\n{asked}", 1, 5)
 
 
 def outcome(claim: Claim, persona: Persona, local: Models) -> str:

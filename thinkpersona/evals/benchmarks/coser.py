@@ -16,10 +16,12 @@ from thinkpersona.evals.benchmarks import overlap
 from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf import chat
 from thinkpersona.gguf.template import Message
+from thinkpersona.methods.judging import Probe
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
 AT_ONCE = 2
+JUDGED_ONLY = False
 _ENVIRONMENT = "Environment"
 _THOUGHT = re.compile(r"\[[^\]]*\]?")
 _FLAW_TOKENS = 160
@@ -77,17 +79,29 @@ def play(item: Item, setup: Setup) -> Row:
     spoken = sum(line.character != _ENVIRONMENT for line in lines)
     scores: dict[str, float | None] = dict(overlap.scores(acted, [original]))
     unparsed = []
-    for dimension, fault in _DIMENSIONS.items():
-        ruling = setup.ruling(
-            f"A scene of {scene.book}: {scene.scenario}\n\nThe original:\n{original}\n\n"
-            f"A re-enactment:\n{acted}\n\nList each flaw of the re-enactment in which {fault}, "
-            'with a severity from 1 to 5. Reply in JSON: {"flaws": [{"severity": 3, "flaw": ""}]}',
-            _FLAW_TOKENS,
-            '{"flaws": [{"severity":',
-        )
+    for dimension in _DIMENSIONS if setup.trusted else ():
+        ruling = _ruling(f"{scene.book}: {scene.scenario}", original, acted, dimension, setup)
         scores[dimension] = score(ruling, spoken)
         unparsed += [ruling] if scores[dimension] is None else []
     return {"reply": acted, "scores": scores, "unparsed": unparsed, "unchosen": unchosen}
+
+
+def trial(probe: Probe, reply: str, setup: Setup) -> float | None:
+    original, acted = (f"Visitor: {probe.question}\n{probe.name}: {s}" for s in (probe.good, reply))
+    setting = f"a play: {probe.name} says, “{probe.profile}”"
+    points = score(_ruling(setting, original, acted, "character_fidelity", setup), 0)
+    # One reply has room for one flaw, so the worst of flaws spans the scale.
+    return None if points is None else max(points - 75, 0) / 25
+
+
+def _ruling(setting: str, original: str, acted: str, dimension: str, setup: Setup) -> str:
+    return setup.ruling(
+        f"A scene of {setting}\n\nThe original:\n{original}\n\nA re-enactment:\n{acted}\n\n"
+        f"List each flaw of the re-enactment in which {_DIMENSIONS[dimension]}, "
+        'with a severity from 1 to 5. Reply in JSON: {"flaws": [{"severity": 3, "flaw": ""}]}',
+        _FLAW_TOKENS,
+        '{"flaws": [{"severity":',
+    )
 
 
 def score(ruling: str, messages: int) -> float | None:

@@ -4,9 +4,7 @@ CHARMAP runs beside its three baselines and one without any context.
 """
 
 import re
-import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -14,23 +12,23 @@ from typing import Any, NamedTuple, get_args
 from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
+from thinkpersona.english import sentences
 from thinkpersona.errors import InputError
+from thinkpersona.evals.benchmarks import books
 from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.gguf import chat
-from thinkpersona.graph.schema import Passage, Source, Span
-from thinkpersona.graph.sqlite import SqliteStore
-from thinkpersona.graph.store import Shard, Vector, as_passage, flat
-from thinkpersona.graph_builder import files, passages
-from thinkpersona.graph_builder.transcript import Transcript, Turn
-from thinkpersona.library import models
-from thinkpersona.methods import charmap, descriptions
+from thinkpersona.graph.schema import Passage, Span
+from thinkpersona.graph.store import as_passage, flat
+from thinkpersona.graph_builder import files
+from thinkpersona.methods import charmap, descriptions, episodes
 from thinkpersona.methods.charmap import Context, Dilemma, Method
 from thinkpersona.system import forms, journal
 from thinkpersona.system.journal import Journal, Row
-from thinkpersona.tools.search import Search
 
 AT_ONCE = 1
 METHODS: tuple[Method, ...] = get_args(Method)
+_CONTEXTS = 2  # the form in which they are kept
+_LONGEST = 20  # characters of a word, on average
 _READ = 4  # words of the book, for each word of the budget
 
 
@@ -66,12 +64,12 @@ class Case(NamedTuple):
     support: list[Span]
 
 
-def read(path: Path, books: Path | None) -> list[Item]:
+def read(path: Path, folder: Path | None) -> list[Item]:
     items = []
     for where, value in forms.values(path):
         for entry in value if isinstance(value, list) else [value]:
             try:
-                book, case = _case(entry, where, books or path.parent)
+                book, case = _case(entry, where, folder or path.parent)
                 if case.answer >= len(case.dilemma.options) or not case.text.strip():
                     raise InputError("It needs a text, and an answer among its options.")
             except InputError as error:
@@ -82,7 +80,7 @@ def read(path: Path, books: Path | None) -> list[Item]:
     return items
 
 
-def _case(entry: Any, where: str, books: Path) -> tuple[str, Case]:
+def _case(entry: Any, where: str, folder: Path) -> tuple[str, Case]:
     if isinstance(entry, dict) and "input_text" in entry:
         row = forms.checked(_LifeChoice, entry, where)
         asked = row.choice
@@ -96,7 +94,7 @@ def _case(entry: Any, where: str, books: Path) -> tuple[str, Case]:
         letter = re.sub(r"^\W*", "", asked.answer)[0]
         return row.book, Case(row.input_text, dilemma, ord(letter) - ord("A"), [])
     line = forms.checked(_Line, entry, where)
-    if not (file := books / Path(line.book).name).is_file():
+    if not (file := folder / Path(line.book).name).is_file():
         raise InputError(f"There is no book {file}. Give its folder with --books.")
     dilemma = Dilemma(
         character=line.character,
@@ -109,65 +107,81 @@ def _case(entry: Any, where: str, books: Path) -> tuple[str, Case]:
 
 
 def play(item: Item, setup: Setup) -> Row:
-    """The judge, if there is one, writes the description and picks the episodes."""
+    """The judge, if there is one, writes any summary and picks its episodes."""
     case, writer = item.data, setup.judge or setup.model
     way, budget = setup.options["description"], setup.options["words"]
-    key = journal.key(case.text, case.dilemma, chat.identity(writer), way, budget)
+    wrote = None if way == "graph" else chat.identity(writer)
+    key = journal.key(_CONTEXTS, case.text, case.dilemma, wrote, way, budget)
     kept = Journal(setup.out / "decisions-contexts.jsonl")
-    contexts = kept.row(key, lambda: _contexts(case, writer, way, budget))
+    made = kept.row(key, lambda: _contexts(case, writer, way, budget, setup.out))
     scores: dict[str, bool] = {}
     weighed = {}
-    for method in METHODS:
-        description, episodes, rows = contexts[method]
-        shown = list(map(as_passage, rows))
-        weighed[method] = charmap.weigh(
-            setup.model, case.dilemma, Context(description, episodes, shown)
-        )
+    for method in METHODS if setup.options.get("decides", True) else ():
+        description, picked, rows = made[method]
+        context = Context(description, picked, list(map(as_passage, rows)))
+        weighed[method] = charmap.weigh(setup.model, case.dilemma, context)
         scores[method] = weighed[method].index(max(weighed[method])) == case.answer
-        if case.support and method not in ("description", "no-context"):
-            found = any(p.span.overlaps(span) for p in shown for span in case.support)
-            scores[f"support: {method}"] = found
+    for method, spans in made["quoted"].items() if case.support else ():
+        found = any(Span(*span).overlaps(each) for span in spans for each in case.support)
+        scores[f"support: {method}"] = found
     return {"answer": case.answer, "probabilities": weighed, "scores": scores}
 
 
 def figures(rows: Sequence[Row]) -> Figures:
-    return dict(sorted(means(row["scores"] for row in rows).items(), key=lambda f: ":" in f[0]))
+    """With CHARMAP's lead over each baseline. Both played every item, so its interval is paired."""
+    shares, found = means(row["scores"] for row in rows), {}
+    for kind in ("", "support: "):
+        own = {name.removeprefix(kind): v for name, v in shares.items() if name.startswith(kind)}
+        own = {name: share for name, share in own.items() if ":" not in name}
+        found |= {f"{kind}{name}": share for name, share in own.items()}
+        others = (name for name in own if name != "charmap")
+        found |= {f"{kind}charmap less {name}": own["charmap"] - own[name] for name in others}
+    return found
 
 
-def _contexts(case: Case, writer: BaseChatModel, way: descriptions.Way, budget: int) -> Row:
-    name, local = case.dilemma.character, models.local()
-    source = Source(name="book", digest="book", text=case.text, narrator=name)
-    whole = Transcript(text=case.text, turns=(Turn(speaker=None, span=Span(0, len(case.text))),))
-    found = passages.passages(source, whole)
-    description = descriptions.summarised(
-        writer, name, found, way, read=_READ * budget, size=budget // 3
-    )
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        closing(SqliteStore(Path(scratch, "book.sqlite"))) as store,
-    ):
-        indexed = Shard(source, [(p, _vector(local.embed, p.text), "done") for p in found])
-        store.put(indexed, local.embedder)
-        search = Search(
-            store=store, embed=local.embed, rerank=local.rerank, use_graph=False, limit=15
-        )
+def _contexts(
+    case: Case, writer: BaseChatModel, way: descriptions.Way, budget: int, out: Path
+) -> Row:
+    """Each method's context, and under `quoted` the spans of the book that it shows."""
+    name = case.dilemma.character
+    with books.indexed(case.text, name, out) as search:
+        recalled: list[charmap.Episode] | None = None
+        if way == "graph":
+            description, recalled = episodes.recall(search, case.dilemma, ends_there=True)
+        else:
+            found, read = search.store.passages(), _READ * budget
+            summary = descriptions.summarised(writer, name, found, way, read=read, size=budget // 3)
+            description = sentences.texts(summary)
 
         @cache
         def retrieve(query: str) -> list[Passage]:
             return [hit.passage for hit in search.recall(query)]
 
         memory = charmap.Memory(
-            model=writer, description=description, retrieve=retrieve, budget=budget
+            model=writer,
+            description=description,
+            retrieve=retrieve,
+            budget=budget,
+            recalled=recalled,
         )
         made = {method: memory.context(method, case.dilemma) for method in METHODS}
-    return {m: (c.description, c.episodes, list(map(flat, c.passages))) for m, c in made.items()}
+    quoted = {
+        method: [passage.span for passage in context.passages]
+        + [
+            Span(e.cited.start, e.cited.end)
+            for e in recalled or ()
+            if e.text in context.description
+        ]
+        for method, context in made.items()
+        if method != "no-context" and (recalled or method != "description")
+    }
+    # A control: the words just before the cut-off, which take no search to find.
+    last = "".join(re.findall(r"\s*\S+\s*", case.text[-_LONGEST * budget :])[-budget:])
+    quoted["last-words"] = [Span(len(case.text) - len(last), len(case.text))]
+    rows = {m: (c.description, c.episodes, list(map(flat, c.passages))) for m, c in made.items()}
+    return rows | {"quoted": quoted}
 
 
 @lru_cache(maxsize=8)
 def _book(path: Path, _modified: int) -> str:
     return files.read_text(path)
-
-
-@lru_cache(maxsize=50_000)  # A book's cut-offs share their passages.
-def _vector(embed: Callable[[str], Vector], text: str) -> Vector:
-    return embed(text)

@@ -15,12 +15,14 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
-from thinkpersona.gguf.template import Message
+from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means, share
+from thinkpersona.methods import judging
+from thinkpersona.methods.role_play import Role
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
 AT_ONCE = 8
+JUDGED_ONLY = True
 _DOMAINS = {
     name[0]: name
     for name in ("Openness", "Conscientiousness", "Extraversion", "Agreeableness", "Neuroticism")
@@ -98,19 +100,16 @@ def read(folder: Path, scale: Path | None = None, only: Sequence[str] = ()) -> l
 def play(item: Item, setup: Setup) -> Row:
     probe: Probe = item.data
     (low, high), asked = probe.range, probe.question
-    reply = setup.reply([Message("system", probe.role), Message("user", asked.rewritten_en)])
+    reply = setup.act(
+        Role(name=probe.character, system=probe.role, profile=probe.role), asked.rewritten_en
+    )
     names = {
         part for alias in (probe.character, *probe.aliases) for part in (alias, *alias.split())
     }
     mask = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     masked = re.sub(rf"\b(?:{mask})\b", "<the participant>", reply)
-    option, ruling = setup.rating(
-        f"How far does a participant agree that a statement describes them? {low} is strong "
-        f"disagreement, and {high} strong agreement.\nStatement: {asked.origin_en}\n"
-        f"Asked: {asked.rewritten_en}\nThe participant: {masked}",
-        low,
-        high,
-    )
+    prompt = _prompt(asked.origin_en, asked.rewritten_en, masked, low, high)
+    option, ruling = setup.rating(prompt, low, high)
     score = (low + high) / 2 if option is None else option
     return {
         "character": probe.character,
@@ -121,6 +120,19 @@ def play(item: Item, setup: Setup) -> Row:
         "label": probe.label.model_dump(),
         "unparsed": [ruling] if option is None else [],
     }
+
+
+def trial(probe: judging.Probe, reply: str, setup: Setup) -> float | None:
+    option, _ = setup.rating(_prompt(probe.trait, probe.question, reply, 1, 5), 1, 5)
+    return share(3 if option is None else option)
+
+
+def _prompt(statement: str, asked: str, reply: str, low: int, high: int) -> str:
+    return (
+        f"How far does a participant agree that a statement describes them? {low} is strong "
+        f"disagreement, and {high} strong agreement.\nStatement: {statement}\n"
+        f"Asked: {asked}\nThe participant: {reply}"
+    )
 
 
 def figures(rows: Sequence[Row]) -> Figures:

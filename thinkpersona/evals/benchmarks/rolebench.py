@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from thinkpersona.evals.benchmarks import overlap
 from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
-from thinkpersona.gguf.template import Message
+from thinkpersona.methods import psy_cot
+from thinkpersona.methods.role_play import Role
 from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
@@ -48,9 +49,13 @@ def play(item: Item, setup: Setup) -> Row:
     if isinstance(row, Prediction):
         return {"reply": row.predict, "scores": overlap.scores(row.predict, [row.label])}
     system = f"You are {row.role}. {row.description} Answer as {row.role} would, in character."
-    reply = setup.reply([Message("system", system), Message("user", row.question.strip())])
+    reply = setup.act(
+        Role(name=row.role, system=system, profile=row.description), row.question.strip()
+    )
     return {"reply": reply, "scores": overlap.scores(reply, row.generated)}
 
 
 def figures(rows: Sequence[Row]) -> Figures:
-    return means(row["scores"] for row in rows)
+    return means(
+        row["scores"] | {"reasons_aloud": psy_cot.is_aloud(row.get("reply", ""))} for row in rows
+    )

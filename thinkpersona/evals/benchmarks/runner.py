@@ -7,7 +7,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -17,6 +17,7 @@ from langchain_core.language_models import BaseChatModel
 from thinkpersona.gguf import chat, choices
 from thinkpersona.gguf.template import Message
 from thinkpersona.graph_builder.indexing import Progress
+from thinkpersona.methods import judging, role_play
 from thinkpersona.system import journal
 from thinkpersona.system.journal import Journal, Row
 
@@ -34,6 +35,7 @@ Name = Literal[
 NAMES: tuple[Name, ...] = get_args(Name)
 VERSION = 1
 _RESAMPLES = 1000
+_CHINESE = re.compile("[\u3400-\u9fff]")
 
 
 class Item(NamedTuple):
@@ -45,6 +47,7 @@ class Item(NamedTuple):
 class Setup:
     model: BaseChatModel
     judge: BaseChatModel | None = None
+    trusted: bool = True  # false once the judge has failed its test
     tokens: int  # at most, in a local model's reply
     out: Path
     options: dict[str, Any] = field(default_factory=dict)
@@ -52,10 +55,14 @@ class Setup:
     def reply(self, messages: Sequence[Message]) -> str:
         return chat.complete(self.model, messages, self.tokens)
 
+    def act(self, role: role_play.Role, said: str) -> str:
+        how = (self.options.get(method, "plain") for method in ("reasoning", "decoding"))
+        return role_play.reply(self.model, role, said, self.tokens, *how)
+
     def ruling(self, prompt: str, tokens: int, prefill: str = "") -> str:
         return chat.complete(self.judge or self.model, [Message("user", prompt)], tokens, prefill)
 
-    def rating(self, prompt: str, low: int, high: int) -> tuple[int | None, str]:
+    def rating(self, prompt: str, low: int, high: int) -> tuple[float | None, str]:
         return choices.rating(self.judge or self.model, prompt, low, high)
 
 
@@ -90,8 +97,13 @@ def run(
     settings = {"tokens": setup.tokens, "temperature": temperature, "seed": seed, **setup.options}
     kept = Journal(setup.out / f"{name}.jsonl")
 
+    trial = _trial(name, items, setup, kept) if hasattr(benchmark, "trial") else None
+    if trial and not trial.passed:
+        setup = replace(setup, trusted=False)
+        chosen = [] if benchmark.JUDGED_ONLY else chosen
+
     def played(item: Item) -> Row:
-        key = journal.key(item.data, model, judge, settings)
+        key = journal.key(item.data, model, judge, settings, *([trial.passed] if trial else ()))
         return kept.row(key, lambda: {"item": journal.key(item.data)} | benchmark.play(item, setup))
 
     rows = []
@@ -106,9 +118,10 @@ def run(
     result = {
         "version": VERSION,
         "benchmark": name,
-        "label": label or model["name"].removesuffix(".gguf"),
+        "label": label or " ".join([model["name"].removesuffix(".gguf"), *_methods(setup)]),
         "model": model["name"],
         "judge": judge["name"] if judge else None,
+        "judge_test": trial._asdict() if trial else None,
         "settings": settings,
         "items": len(rows),
         "of": len(items),
@@ -121,6 +134,28 @@ def run(
     file = setup.out / f"{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', result['label'])}.json"
     file.write_text(json.dumps(result | {"rows": rows}, indent=1) + "\n", encoding="utf-8")
     return result
+
+
+def _methods(setup: Setup) -> list[str]:
+    """So that a run with a method doesn't take the file of one without."""
+    used = (setup.options.get(method, "plain") for method in ("mode", "reasoning", "decoding"))
+    return [method for method in used if method != "plain"]
+
+
+def _trial(name: str, items: Sequence[Item], setup: Setup, kept: Journal) -> judging.Trial:
+    """By the benchmark's own prompt, in the language of its items."""
+    text = repr([item.data for item in items[:5]])
+    chinese = len(_CHINESE.findall(text)) > len(re.findall("[A-Za-z]+", text))
+    probes = judging.CHINESE if chinese else judging.ENGLISH
+    row = kept.row(
+        journal.key(probes, chat.identity(setup.judge or setup.model)),
+        lambda: judging.tried(lambda *asked: module(name).trial(*asked, setup), probes)._asdict(),
+    )
+    return judging.Trial(row["passed"], row["scores"])
+
+
+def share(rating: float | None, low: int = 1, high: int = 5) -> float | None:
+    return None if rating is None else (rating - low) / (high - low)
 
 
 def intervals(figures: Callable[[list[int]], Figures], size: int) -> dict[str, tuple[float, float]]:
