@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from thinkpersona.english import titles, words
 
@@ -129,6 +130,7 @@ def is_single(described: str) -> bool:
     return base(described) in ("father", "mother", "husband", "wife", "spouse")
 
 
+@lru_cache(maxsize=20_000)  # Each mention is held against everyone in the record.
 def alike(one: str, other: str) -> bool:
     """Whether the two may be words for one tie."""
     both = {base(one), base(other)}

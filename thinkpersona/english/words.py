@@ -60,6 +60,8 @@ _IRREGULAR = dict(pair.split() for pair in _PAST.split(","))
 
 def fold(text: str) -> str:
     """Without case or accents, so that "cafe" finds "Café"."""
+    if text.isascii():
+        return text.lower()
     decomposed = unicodedata.normalize("NFKD", text.casefold())
     bare = "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f")
     return unicodedata.normalize("NFKC", bare)

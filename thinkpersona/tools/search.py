@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from thinkpersona.english import kinship, words
 from thinkpersona.graph.life import Life, PeriodKind, Person, Statement, Story
@@ -112,11 +112,14 @@ class Search:
         """Those whom the text names, or else names by their role. "Your son Tom" is one Tom."""
         said = set(words.tokens(self.spelling.meant(text)))
         roles = kinship.roles(text)
-        shared = {person.id: _shared(said, person) for person in self.life.people}
+        shared = {p.id: len(said & _own_words(p.name, p.aliases)) for p in self.life.people}
         best = max(shared.values(), default=0)
         named = [person for person in self.life.people if shared[person.id] == best > 0]
         among = named or self.life.people
-        return [p for p in among if p.role and kinship.roles(p.role) == roles != set()] or named
+        fitting = {
+            role for role in {p.role for p in among} if roles and kinship.roles(role) == roles
+        }
+        return [person for person in among if person.role in fitting] or named
 
     def dated(self, start: int, end: int) -> list[tuple[Statement, int]]:
         found = [
@@ -159,7 +162,9 @@ class Search:
 
     def _topical(self, topics: Mapping[str, float]) -> list[str]:
         """The best passage or two of each story on these topics."""
-        ranked = sorted(self.life.stories, key=lambda story: -fit(story, topics))
+        wanted = {near for topic in topics for near in (topic, *AKIN.get(topic, ()))}
+        apt = (story for story in self.life.stories if not wanted.isdisjoint(story.topics))
+        ranked = sorted(apt, key=lambda story: -fit(story, topics))
         found = []
         for story in (story for story in ranked[:12] if fit(story, topics) > 0.05):
             told = sorted(self.life.told_in(story), key=lambda said: -aptness(said, topics))
@@ -221,11 +226,12 @@ def _overlap(held: Mapping[str, float], wanted: Mapping[str, float]) -> float:
     return sum(has(topic) * chance**2 for topic, chance in wanted.items()) / (total or 1.0)
 
 
-def _shared(said: set[str], person: Person) -> int:
-    """How many words of a name were said. A title is in lower case, or ends in a full stop."""
-    parts = (p for name in (person.name, *person.aliases) for p in name.split() if p[-1] != ".")
+@lru_cache(maxsize=20_000)
+def _own_words(name: str, aliases: tuple[str, ...]) -> frozenset[str]:
+    """Without titles, which are in lower case or end in a full stop."""
+    parts = (p for each in (name, *aliases) for p in each.split() if p[-1] != ".")
     own = {t for p in parts if p[0].isupper() and not kinship.role(p) for t in words.tokens(p)}
-    return len(said & own - words.FUNCTION_WORDS)
+    return frozenset(own - words.FUNCTION_WORDS)
 
 
 def _passages(facts: Iterable[Fact]) -> list[str]:
