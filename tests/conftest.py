@@ -99,6 +99,7 @@ def tiny_gguf(tiny_folder, tmp_path_factory):
 def run(monkeypatch, capsys, tmp_path):
     """The command line on scripted models: its status, output and errors."""
     monkeypatch.setattr(models, "local", lambda: scripted_models(ScriptedVoice()))
+    monkeypatch.setattr(models, "load_ahead", lambda _: None)
     monkeypatch.setenv("THINKPERSONA_CACHE", str(tmp_path / "cache"))
 
     def run(*arguments, typed=""):

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 
 import huggingface_hub
 import pytest
@@ -26,6 +27,13 @@ def test_a_flipped_bit_is_caught_and_deleting_the_file_mends_it(tiny_folder):
         cache.prepared(str(tiny_folder))
     path.unlink()
     assert cache.prepared(str(tiny_folder)).read_bytes() == sound
+
+
+@pytest.mark.parametrize("size", [0, 4, 9])
+def test_a_digest_is_of_the_whole_file(write, monkeypatch, size):
+    monkeypatch.setattr(cache, "_CHUNK", 4)
+    data = bytes(range(size))
+    assert cache.digest(write(data)) == hashlib.sha256(data).hexdigest()
 
 
 @pytest.mark.parametrize(

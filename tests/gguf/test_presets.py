@@ -2,12 +2,13 @@
 
 import json
 import math
+import threading
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
 
 from thinkpersona import ChatGGUF
-from thinkpersona.gguf import chat, hub
+from thinkpersona.gguf import cache, chat, hub
 from thinkpersona.gguf.template import Message
 from thinkpersona.library import models
 
@@ -52,3 +53,23 @@ def test_a_local_models_chances_follow_its_logits_where_the_choices_part(tiny_gg
 def test_another_model_gets_the_choice_that_it_names_first(reply, chosen):
     found = chat.chances(FakeListChatModel(responses=[reply]), ASKED, ["yes", "no", "no more"])
     assert [choice for choice, chance in found.items() if chance] == chosen
+
+
+def test_loading_ahead_takes_only_what_is_converted_and_leaves_a_fault_to_the_turn(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("THINKPERSONA_CACHE", str(tmp_path))
+    asked, escaped = [], []
+    monkeypatch.setattr(models, "encoder", asked.append)
+    monkeypatch.setattr(threading, "excepthook", escaped.append)
+
+    def converted(model):
+        (path := cache.location(model, models.quant(model))).write_text("weights")
+        path.with_suffix(".sha256").write_text("another file's")
+
+    converted(models.CHECKER)
+    models.load_ahead(None).join()
+    assert (asked, len(list(tmp_path.iterdir()))) == ([models.CHECKER], 2)
+    converted(models.VOICE)
+    models.load_ahead(None).join()
+    assert (asked, escaped) == ([models.CHECKER], [])

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import threading
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 # Raise it when the converter's output changes, and cached files are made again.
 _CONVERTER = 1
 _SMALL_PARTS = ("adapter_", "tokenizer", "chat_template", hub.STYLE)
+_CHUNK = 2**25  # bytes; a thread waits for the interpreter's lock after each
+_hashing: dict[Path, threading.Lock] = {}
 
 
 def folder() -> Path:
@@ -42,13 +45,18 @@ def is_gguf(model: str) -> bool:
     return model.lower().endswith(".gguf") or Path(model).is_file()
 
 
+def holds(model: str, quant: str) -> bool:
+    path = location(model, quant)
+    return path.exists() and path.with_suffix(".sha256").exists()
+
+
 def prepared(model: str, quant: str = "Q8_0") -> Path:
     """A sound GGUF of the model, downloaded and converted the first time only."""
     if is_gguf(model):
         return Path(model).expanduser()
     path = location(model, quant)
     checksum = path.with_suffix(".sha256")
-    if not (path.exists() and checksum.exists()):
+    if not holds(model, quant):
         _make(model, quant, path, checksum)
     # llama.cpp loads flipped bits without a word, and then speaks nonsense.
     if checksum.read_text(errors="replace") != digest(path):
@@ -58,13 +66,17 @@ def prepared(model: str, quant: str = "Q8_0") -> Path:
 
 def digest(path: Path) -> str:
     status = path.stat()
-    return _digest(path, status.st_size, status.st_mtime_ns)
+    with _hashing.setdefault(path, threading.Lock()):
+        return _digest(path, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=32)
-def _digest(path: Path, _size: int, _modified: int) -> str:
+def _digest(path: Path, size: int, _modified: int) -> str:
+    hashed, chunk = hashlib.sha256(), memoryview(bytearray(min(size, _CHUNK)))
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while count := file.readinto(chunk):
+            hashed.update(chunk[:count])
+    return hashed.hexdigest()
 
 
 def _make(model: str, quant: str, path: Path, checksum: Path) -> None:

@@ -58,9 +58,17 @@ def _keep(_level: int, text: bytes, _data: object) -> None:
 _callback = llama_cpp.llama_log_callback(_keep)
 
 
-@cache
+_starting = threading.Lock()
+
+
 def start() -> None:
     """Start the backend, with its chatter kept for error messages instead of printed."""
+    with _starting:
+        _start()
+
+
+@cache
+def _start() -> None:
     llama_cpp.llama_log_set(_callback, ctypes.c_void_p(0))
     llama_cpp.llama_backend_init()
 

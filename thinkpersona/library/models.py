@@ -2,25 +2,27 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent.understand import listener
 from thinkpersona.agent.weigh import editor, reader
-from thinkpersona.gguf import cache, chat, remote
-from thinkpersona.gguf.chat import ChatGGUF
+from thinkpersona.errors import ThinkPersonaError
+from thinkpersona.gguf import cache
 from thinkpersona.graph.marks import Marks
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.store import Vector
 from thinkpersona.graph_builder.life import analyst
 from thinkpersona.tools.lines import Line
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # LangChain is slow to import, and `load_ahead` works meanwhile.
+    from langchain_core.language_models import BaseChatModel
+
     from thinkpersona.gguf.encoder import Encoder
 
 ADAPTERS = Path(__file__).parents[1] / "adapters"
@@ -59,7 +61,7 @@ _loading = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Models:
-    chat: BaseChatModel
+    chat: "BaseChatModel"
     analyse: analyst.Analyse
     embedder: str
     embed: Callable[[str], Vector]
@@ -69,8 +71,11 @@ class Models:
     read: reader.Read
     edit: editor.Edit
 
-    def choose(self, model: BaseChatModel | str | Path | None) -> BaseChatModel:
+    def choose(self, model: "BaseChatModel | str | Path | None") -> "BaseChatModel":
         """The caller's chat model, a preset, the one at a path, repository or server, or ours."""
+        from thinkpersona.gguf import remote
+        from thinkpersona.gguf.chat import ChatGGUF
+
         if model == QUICK:
             return self.chat
         if model == CAREFUL:
@@ -79,8 +84,10 @@ class Models:
             return remote.connect(model)
         return ChatGGUF(model=model) if isinstance(model, str | Path) else model or self.chat
 
-    def load(self, model: BaseChatModel | str | Path | None) -> None:
+    def load(self, model: "BaseChatModel | str | Path | None") -> None:
         """Download, convert and load all that a turn needs."""
+        from thinkpersona.gguf import chat
+
         chat.style(self.choose(model))
         said = "Hello."
         cited = Citation(source="", start=0, end=len(said), quote=said, speaker=None)
@@ -93,6 +100,8 @@ class Models:
 
 
 def local() -> Models:
+    from thinkpersona.gguf.chat import ChatGGUF
+
     return Models(
         chat=ChatGGUF(model=VOICE),
         analyse=_analyse,
@@ -106,14 +115,30 @@ def local() -> Models:
     )
 
 
+def load_ahead(model: str | None) -> threading.Thread:
+    """On another core, check and load what a turn will need, as far as it is converted already."""
+
+    def load() -> None:
+        needed = [each for each in LOCAL.values() if each not in (VOICE, ANALYST)]
+        with suppress(ThinkPersonaError, OSError):  # The turn will meet it too, and report it.
+            if model in (None, QUICK) and cache.holds(VOICE, quant(VOICE)):
+                cache.prepared(VOICE, quant(VOICE))
+            for each in needed:
+                if cache.holds(each, quant(each)):
+                    encoder(each)
+
+    (loading := threading.Thread(target=load)).start()
+    return loading
+
+
 def quant(model: str) -> str:
     """Encoders only ever read whole batches, where Q8_0 is no faster than 16 bits."""
-    from thinkpersona.gguf import native
-
     if model == CAREFUL_MODEL:
         return "Q4_0"
     if model == VOICE:
         return "Q8_0"
+    from thinkpersona.gguf import native
+
     # The embedder's vectors are stored, so it is the same on every machine.
     return "BF16" if model != EMBEDDER and native.prefers_bf16() else "F16"
 

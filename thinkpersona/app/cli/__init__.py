@@ -1,6 +1,7 @@
 """The `thinkpersona` command."""
 
 import errno
+import gc
 import sys
 
 import typer
@@ -65,6 +66,8 @@ app.command()(training.convert)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # By default the collector walks the libraries' objects again and again as they are imported.
+    gc.set_threshold(50_000)
     privacy.silence_process()
     console.show_log()
     for stream in (sys.stdin, sys.stdout):

@@ -56,7 +56,7 @@ def ask(
 ) -> None:
     """Ask a persona one question, and print the reply with its sources."""
     record = recorder(trace)
-    reply = opened(name, how.model).ask(question, **vars(how), on_trace=record)
+    reply = _about_to_talk(name, how.model).ask(question, **vars(how), on_trace=record)
     if json:
         console.as_json({"text": reply.text, **grounds(reply)})
     else:
@@ -78,7 +78,7 @@ def chat(
 ) -> None:
     """Talk with a persona. Without a name, talk with the invented example."""
     record = recorder(trace)
-    persona = opened(name, how.model)
+    persona = _about_to_talk(name, how.model)
     persona.runtime.agent(**vars(how))  # refuses bad options now
     # Now, so that no download or message lands in the middle of a reply.
     persona.load(how.model)
@@ -119,6 +119,14 @@ def opened(name: str, model: str | None) -> Persona:
         return Library().open(name, model=model, on_progress=report)
 
 
+def _about_to_talk(name: str, model: str | None) -> Persona:
+    from thinkpersona.library import models
+
+    persona = opened(name, model)
+    models.load_ahead(model)
+    return persona
+
+
 def next_message() -> str:
     try:
         message = input("\nYou: ").strip()
@@ -147,9 +155,9 @@ def _command(command: str, history: list[Reply]) -> None:
 
 
 def recorder(path: Path | None) -> Callable[[dict[str, Any]], None] | None:
-    from thinkpersona.agent import trace_file
-
     if path is None:
         return None
+    from thinkpersona.agent import trace_file
+
     trace_file.append(path, None)  # Better to learn of a bad path now than after the turn.
     return partial(trace_file.append, path)
