@@ -10,15 +10,20 @@ from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
+from thinkpersona.errors import RunError
 from thinkpersona.gguf import cache as converted
 from thinkpersona.gguf import native, tool_calls
 from thinkpersona.gguf.chat import ChatGGUF
 
 _one_at_a_time = threading.Lock()
+_ENDS = b"<|im_end|><|endoftext|>"  # of SmolLM2
 
 
 class PlainLlama(ChatGGUF):
     """It gets our threads and any GPU, which its own defaults would leave unused."""
+
+    as_long_as: str | None = None
+    """A text. Every reply then has exactly as many tokens."""
 
     def _generate(
         self,
@@ -28,10 +33,16 @@ class PlainLlama(ChatGGUF):
         **kwargs: Any,
     ) -> ChatResult:
         given = [message._asdict() for message in tool_calls.conversation(messages, ())]
+        llama = _llama(converted.prepared(str(self.model)))
+        limits = {"max_tokens": kwargs["max_tokens"]}
+        if self.as_long_as:
+            ends = llama.tokenize(_ENDS, add_bos=False, special=True)
+            limits["max_tokens"] = len(llama.tokenize(self.as_long_as.encode(), add_bos=False))
+            limits["logit_bias"] = dict.fromkeys(ends, -1000.0)
         with _one_at_a_time:
-            (choice,) = _llama(converted.prepared(str(self.model))).create_chat_completion(
-                given, max_tokens=kwargs["max_tokens"], temperature=0
-            )["choices"]
+            (choice,) = llama.create_chat_completion(given, temperature=0, **limits)["choices"]
+        if self.as_long_as and choice["finish_reason"] != "length":
+            raise RunError("llama-cpp-python ended a reply early, so the lengths are not equal.")
         ended = {"finish_reason": choice["finish_reason"]}
         reply = AIMessage(choice["message"]["content"], response_metadata=ended)
         return ChatResult(generations=[ChatGeneration(message=reply)])

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from thinkpersona.errors import InputError
-from thinkpersona.evals.speed import QUESTIONS
+from thinkpersona.evals.speed.timings import QUESTIONS
 from thinkpersona.graph.schema import KINDS, Edge, Entity, Fact, Passage, Source, Span
 from thinkpersona.graph.store import Shard, Store, Vector
 from thinkpersona.graph_builder.indexing import Progress
