@@ -40,9 +40,13 @@ def download(
         huggingface_hub.snapshot_download(model, revision=revision, allow_patterns="config.json")
     total = sum(file.file_size or 0 for file in files)
     done = sum(file.file_size or 0 for file in files if file.is_cached)
+
+    def report(received: int) -> None:
+        progress(done + received, total)
+
     for file in (file for file in files if not file.is_cached):
         url = huggingface_hub.hf_hub_url(model, file.filename, revision=file.commit_hash)
-        _finish(url, Path(file.local_path), lambda n, done=done: progress(done + n, total))
+        _finish(url, Path(file.local_path), report)
         done += file.file_size or 0
 
 

@@ -138,13 +138,11 @@ class _Bench:
         persona.load()
         replies = [persona.ask(probe.OPENING)]
         with ExitStack() as running:
-            if (
-                other := "turn" in rows
-                and self._other
-                and running.enter_context(self._other.probe())
-            ):
-                other("warm")
-            if larger := PlainLlama(model=cache.prepared(*LARGER)) if "stock" in rows else None:
+            other, larger = None, None
+            if "turn" in rows and self._other:
+                (other := running.enter_context(self._other.probe()))("warm")
+            if "stock" in rows:
+                larger = PlainLlama(model=cache.prepared(*LARGER))
                 systems.plain_retrieval(persona, larger)(probe.OPENING, [])
             for done, question in enumerate(QUESTIONS):
                 self._progress("Timing turns", done, len(QUESTIONS))
@@ -154,7 +152,7 @@ class _Bench:
                 inside += native.Model.seconds
                 times.add(seconds | ({"answer": seconds["turn"]} if reply.citations else {}))
                 replies.append(reply)
-                if other:
+                if other is not None:
                     times.add(other("ask", question))
                 if larger:
                     alike = larger.model_copy(update={"as_long_as": reply.text})
