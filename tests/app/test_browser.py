@@ -207,6 +207,21 @@ def test_a_question_is_spoken_once_the_microphone_is_allowed(page, served, rosa,
     page.goto("about:blank")
 
 
+def test_an_answer_is_not_lost_by_leaving_its_page(page, served, rosa):
+    page.goto(f"{served.url}/#/life/rosa/gaps")
+    page.get_by_role("link", name="Ask them now").click()
+    page.get_by_label("Their answer").fill("We had a dog.")
+    for leave in (page.go_back, page.get_by_role("link", name="Library").click):
+        leave()
+        expect(page.get_by_role("dialog")).to_contain_text("It hasn’t been kept yet.")
+        page.keyboard.press("Escape")
+        expect(page.get_by_label("Their answer")).to_have_value("We had a dog.")
+    page.get_by_role("link", name="Finish").click()
+    press(page, "Leave it")
+    expect(page.get_by_label("Your question")).to_be_visible()
+    page.goto("about:blank")
+
+
 def test_a_matter_is_shown_before_it_is_forgotten(page, served, rosa, library):
     page.goto(f"{served.url}/#/keeping/rosa")
     page.get_by_label("What should be forgotten?").fill("football")

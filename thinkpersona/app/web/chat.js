@@ -26,6 +26,7 @@ export async function chat({ root, name, part, signal }) {
   document.title = `${about.narrator} · ThinkPersona`;
   let asking = null;
   signal.addEventListener("abort", () => asking?.abort());
+  addEventListener("keydown", ({ key }) => key === "Escape" && !document.querySelector("dialog") && asking?.abort(), { signal });
 
   const saved = el("ul");
   const saving = button("Save this one as a file", save, "quiet", { hidden: true });
@@ -38,7 +39,6 @@ export async function chat({ root, name, part, signal }) {
     "aria-label": "Your question",
     placeholder: "Ask a question…",
     onkeydown(event) {
-      if (event.key === "Escape") asking?.abort();
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
       if (!asking) form.requestSubmit();

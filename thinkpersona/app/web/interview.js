@@ -6,17 +6,17 @@ import { microphone } from "./microphone.js";
 
 const LONGEST = 20; // minutes
 
-export async function interview({ root, name, signal, refresh }) {
+export async function interview({ root, name, signal, refresh, guard }) {
   const about = await get(persona(name));
   document.title = `Interviewing ${about.narrator} · ThinkPersona`;
   const body = el("div", {}, el("p.empty.waiting", {}, "Choosing the questions"));
   const kept = el("p.muted", { role: "status" });
-  const unlessUnkept = (leave) => (body.querySelector(".answer")?.value.trim() || body.querySelector("audio, .live")
-    ? confirmLoss("Leave this answer?", "It hasn’t been kept yet.", "Leave it", leave)
-    : leave());
+  let listening = false;
+  const unkept = () => listening || body.querySelector(".answer")?.value.trim() || body.querySelector("audio");
+  guard(unkept);
   fill(root, el("div.page.slim", {},
     el("div.bar", {}, el("h1", {}, `Ask ${about.narrator}`),
-      button("Finish", () => unlessUnkept(() => (location.hash = `#/chat/${encodeURIComponent(name)}`)))),
+      el("a.button", { href: `#/chat/${encodeURIComponent(name)}` }, "Finish")),
     el("p.muted", {}, "For when they are with you. What is kept here counts as their own words, so let only them answer."),
     body, kept));
   const { questions } = await get(`${persona(name)}/gaps`);
@@ -40,7 +40,10 @@ export async function interview({ root, name, signal, refresh }) {
       label: "Record the answer",
       minutes: LONGEST,
       signal: gone,
-      changed: (busy) => node.querySelectorAll(":scope > .settle button").forEach((each) => (each.disabled = busy)),
+      changed(busy) {
+        listening = busy;
+        for (const each of node.querySelectorAll(":scope > .settle button")) each.disabled = busy;
+      },
       heard(draft, lines) {
         spoken = { draft, times: lines.map((line) => line.time) };
         answer.value = [answer.value.trim(), ...lines.map((line) => line.text)].filter(Boolean).join("\n");
@@ -65,7 +68,7 @@ export async function interview({ root, name, signal, refresh }) {
       fill(kept, `${count(++answered, "answer")} kept.`);
       refresh();
       next();
-    }, at < questions.length && button("Skip", () => unlessUnkept(next), "quiet"));
+    }, at < questions.length && button("Skip", () => (unkept() ? confirmLoss("Skip this question?", "Its answer hasn’t been kept yet.", "Skip it", next) : next()), "quiet"));
     fill(body, node);
     (question.value ? answer : question).focus();
   }

@@ -2,7 +2,7 @@
 
 import { call, get } from "./api.js";
 import { chat } from "./chat.js";
-import { button, el, fault, fill, progress } from "./dom.js";
+import { button, confirmLoss, el, fault, fill, progress } from "./dom.js";
 import { interview } from "./interview.js";
 import { keeping } from "./keeping.js";
 import { library } from "./library.js";
@@ -14,6 +14,7 @@ const [nav, activity, view] = ["nav", "activity", "view"].map((id) => document.g
 let leaving = new AbortController();
 let shown = "";
 let timer;
+let unkept = () => false;
 
 const PREPARING = /^(?:Preparing|Fetching|Downloading|Converting|Compressing) /;
 
@@ -21,6 +22,7 @@ const route = () => location.hash.slice(2).split("/").map(decodeURIComponent);
 
 async function show() {
   leaving.abort();
+  unkept = () => false;
   const { signal } = (leaving = new AbortController());
   document.querySelectorAll("dialog").forEach((node) => node.close());
   const [page, name, part] = route();
@@ -37,8 +39,9 @@ async function show() {
   refresh(); // A view may have to wait for a download, which shows meanwhile.
   // A view hears of every change in the library's state until it is left.
   const watch = (listener) => addEventListener("library", (event) => listener(event.detail), { signal });
+  const guard = (test) => (unkept = test);
   try {
-    await ({ chat, interview, keeping, life, review, settings, speakers }[page] ?? library)({ root, name, part, signal, watch, refresh });
+    await ({ chat, interview, keeping, life, review, settings, speakers }[page] ?? library)({ root, name, part, signal, watch, refresh, guard });
   } catch (error) {
     fill(root, el("div.page", {}, fault(error.message), el("a", { href: "#/" }, "Back to the library")));
   }
@@ -73,6 +76,14 @@ async function refresh() {
 
 // A file dropped beside its target would otherwise replace the app.
 for (const kind of ["dragover", "drop"]) addEventListener(kind, (event) => event.preventDefault());
-addEventListener("hashchange", show);
+addEventListener("beforeunload", (event) => unkept() && event.preventDefault());
+addEventListener("hashchange", ({ oldURL, newURL }) => {
+  if (!unkept()) return show();
+  history.replaceState(null, "", oldURL);
+  confirmLoss("Leave this answer?", "It hasn’t been kept yet.", "Leave it", () => {
+    history.replaceState(null, "", newURL);
+    show();
+  });
+});
 applyTheme();
 show();
