@@ -4,10 +4,9 @@ import json
 import pytest
 
 from tests.scripted import INTERVIEW
-from thinkpersona import InputError, Reply, RunError
+from thinkpersona import InputError, RunError
 from thinkpersona.fieldwork import recorded_choice, survey
 from thinkpersona.gguf import choices
-from thinkpersona.graph.schema import Citation
 
 QUESTIONS = [
     {"id": "home", "question": "Where did you grow up?"},
@@ -69,16 +68,21 @@ def test_a_choice_comes_from_the_record_before_any_guess(run, rosa, asked, write
         ("How many children did you have?", "Five.", "Under 3|3+", "3+"),
         ("How many children did you have?", "None.", "None|One|More than one", "None"),
         ("How many children did you have?", "Not five.", "Under 3|3+", None),
+        ("Did they have any children?", "Two.", "No|Yes", None),
     ],
 )
-def test_the_option_that_the_words_give(library, question, said, options, chosen):
-    cited = [
-        Citation(source="talk", start=0, end=len(quote), quote=quote, speaker=speaker)
-        for speaker, quote in (("Ann", "And you had children?"), ("Rosa", said))
-    ]
-    reply = Reply(question=question, text=said, verdict="stated", citations=cited)
-    local = library.catalog.models()
-    assert recorded_choice.chosen(reply, options.split("|"), "Rosa", local) == chosen
+def test_the_option_that_the_words_give(library, write, question, said, options, chosen):
+    talk = f"{INTERVIEW}\nAnn Reed: And you had children?\n\nRosa Vale: {said}\n"
+    rosa = library.build("rosa", [write(talk)])
+    found = recorded_choice.find(rosa, question, options.split("|"), library.voice)
+    assert (found and found.option) == chosen
+
+
+@pytest.mark.parametrize(("mode", "answer"), [("infer", ""), ("improvise", "Yes")])
+def test_the_past_is_not_guessed_at(run, rosa, asked, write, tmp_path, mode, answer):
+    file = write("question,options\nDid you own shares in the mill?,Yes|No", "q.csv")
+    run("survey", file, "--personas", "rosa", "--mode", mode, "--out", tmp_path / "a.csv")
+    assert table(tmp_path / "a.csv")[0]["answer"] == answer
 
 
 def test_open_questions_leave_traces_and_the_journal_keeps_none(run, rosa, asked, tmp_path):

@@ -3,15 +3,24 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from typing import NamedTuple
+
+from langchain_core.language_models import BaseChatModel
 
 from thinkpersona.agent.reply import Reply
 from thinkpersona.english import words
 from thinkpersona.graph import person
+from thinkpersona.graph.schema import Citation
 from thinkpersona.library.models import Models
+from thinkpersona.library.persona import Persona
 
 _SURE = 0.8
-_SAME_QUESTION = 0.8  # likeness to the interviewer's
+_SEARCHED = 40  # passages, for the interviewer's question
+_WHO_AND_WHAT = frozenset(
+    "you your he his she her they their before after when where why who would will should".split()
+)
+_PAST = re.compile(r"\W*(?:(?:wh\w+|how)(?: \w+){0,3} )?(?:did|was|were|have you ever)\b", re.I)
+_VIEW = re.compile(r"\b(?:would|should|could|if|think|believe)\b", re.IGNORECASE)
 _BRIEF = 6  # words; such a reply is all answer
 _YES = re.compile(r"\W*yes\b", re.IGNORECASE)
 _NO = re.compile(r"\W*no\b(?! \w)", re.IGNORECASE)  # "No opinion" is no denial.
@@ -25,45 +34,89 @@ _ABOVE = re.compile(r">|\b(?:over|above|after|(?:more|older) than)\b", re.IGNORE
 _BELOW = re.compile(r"<|\b(?:under|below|before|(?:less|fewer|younger) than)\b", re.IGNORECASE)
 
 
-def chosen(reply: Reply, options: Sequence[str], narrator: str, models: Models) -> str | None:
-    """`reply` is the persona's to the bare question. It is the words that it cites that count."""
+class Recorded(NamedTuple):
+    option: str
+    citations: Sequence[Citation]
+
+
+def find(
+    persona: Persona, question: str, options: Sequence[str], model: BaseChatModel
+) -> Recorded | None:
+    """If the interviewer asked the same, that answer counts, and no other words may overrule it."""
+    runtime = persona.runtime
+    narrator = runtime.store.narrator or persona.narrator  # as the citations spell it
+    for passage in runtime.search().mentions(question, _SEARCHED):
+        if passage.asked and _is_same(question, passage.asked.quote):
+            cited = [passage.asked, passage.sentences[0]]
+            if option := _answered(cited[0].quote, words.spoken(cited[1].quote), options):
+                return Recorded(option, cited)
+    reply = persona.ask(question, mode="strict", model=model)
     if reply.verdict not in ("stated", "corrected"):
         return None
-    yes, no = ([option for option in options if said.match(option)] for said in (_YES, _NO))
-    if yes and no:
-        affirms = _affirms(reply, narrator, models)
-        fitting = [] if affirms is None else yes if affirms else no
+    if _takes_yes(options):
+        option = _sided(_entailed(reply, narrator, runtime.models()), options)
     else:
-        fitting = _named(_answer(reply, narrator), options) * (reply.verdict == "stated")
+        option = (
+            _only(_named(_key(reply, narrator), options)) if reply.verdict == "stated" else None
+        )
+    return Recorded(option, reply.citations) if option else None
+
+
+def is_of_the_past(question: str) -> bool:
+    """Whether it asks what happened. That is a memory, which no guess at a choice can give."""
+    return _PAST.match(question) is not None and not _VIEW.search(question)
+
+
+def _is_same(question: str, asked: str) -> bool:
+    """In all but function words: "And you had children?" is "How many children did you have?"."""
+    ours, theirs = (
+        (
+            words.content(text) - words.content("many"),
+            _WHO_AND_WHAT.intersection(words.tokens(text)),
+        )
+        for text in (question, asked)
+    )
+    return bool(ours[0]) and ours == theirs and not words.negated(f"{question} {asked}")
+
+
+def _answered(asked: str, answer: str, options: Sequence[str]) -> str | None:
+    """By the opening of an answer to the interviewer, where it leaves no doubt."""
+    denies = person.is_no(answer) or _NONE.match(answer) is not None
+    # "Two." is a count, and so is "Two boys" after "any" or "many". "Two years later" is none.
+    bare = _BRIEF if {"any", "many"} & {*words.tokens(asked)} else 1
+    counts = _counts(answer) if len(answer.split()) <= bare and not words.negated(answer) else []
+    if _takes_yes(options):
+        affirms = any(counts) or _YES.match(answer) is not None
+        return _sided(affirms if affirms != denies else None, options)
+    return _only(_named("0" if denies else answer, options)) if denies or counts else None
+
+
+def _takes_yes(options: Sequence[str]) -> bool:
+    return any(map(_YES.match, options)) and any(map(_NO.match, options))
+
+
+def _sided(affirms: bool | None, options: Sequence[str]) -> str | None:
+    side = _YES if affirms else _NO
+    return None if affirms is None else _only([option for option in options if side.match(option)])
+
+
+def _only(fitting: Sequence[str]) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _affirms(reply: Reply, narrator: str, models: Models) -> bool | None:
-    question = reply.question
-    for asked, said in pairwise(reply.citations):
-        if asked.speaker == narrator or said.speaker != narrator or words.negated(asked.quote):
-            continue
-        same = words.content(question) == words.content(asked.quote) - words.content("many")
-        if same or float(models.embed(question) @ models.embed(asked.quote)) >= _SAME_QUESTION:
-            if person.is_no(answer := words.spoken(said.quote)) or _NONE.match(answer):
-                return False
-            # "And you had children?" "Two." A bare number says yes, and so does "Two boys".
-            bare = _BRIEF if {"any", "many"} & {*words.tokens(asked.quote)} else 1
-            if len(answer.split()) <= bare and _counts(answer) and not words.negated(answer):
-                return any(_counts(answer))
+def _entailed(reply: Reply, narrator: str, models: Models) -> bool | None:
+    """By the words that the reply cites, and not by its own."""
     premise = person.premise(narrator, reply.citations)
     holds, denied = (
-        models.entails(premise, person.statement(question, denied=no)) >= _SURE
+        models.entails(premise, person.statement(reply.question, denied=no)) >= _SURE
         for no in (False, True)
     )
     return holds if holds != denied else None
 
 
-def _answer(reply: Reply, narrator: str) -> str:
+def _key(reply: Reply, narrator: str) -> str:
     """The words that the reader marked, or all of a brief reply. A denial names no option."""
     said = " ".join(words.spoken(c.quote) for c in reply.citations if c.speaker == narrator)
-    if len(said.split()) <= _BRIEF and _NONE.match(said):
-        return "0"
     key = str(reply.trace["findings"][-1]["key"]) if reply.trace.get("findings") else ""
     holding = [c.quote for c in reply.citations if key in c.quote]
     answer = said if len(said.split()) <= _BRIEF else key

@@ -155,10 +155,10 @@ def _answers(library: Library, settings: Settings, ask: Ask) -> list[Row]:
             rows.append(_row(reply.text, reply.verdict, reply.citations) | {"trace": trace})
         return rows
     if asked.type == "choice":
-        reply, runtime = persona.ask(asked.question, mode="strict", model=model), persona.runtime
-        narrator = runtime.store.narrator or persona.narrator  # as the citations spell it
-        if told := recorded_choice.chosen(reply, asked.options, narrator, runtime.models()):
-            return [_row(told, "stated", reply.citations)] * settings.repeats
+        if told := recorded_choice.find(persona, asked.question, asked.options, model):
+            return [_row(told.option, "stated", told.citations)] * settings.repeats
+        if settings.mode == "infer" and recorded_choice.is_of_the_past(asked.question):
+            return [_row("", "unknown", [])] * settings.repeats
     if settings.mode == "strict":
         return [_row("", "unknown", [])] * settings.repeats
     return _guesses(persona, asked, model, settings, rng)
