@@ -8,8 +8,8 @@ import pytest
 from tests.scripted import INTERVIEW, OtherModel
 from thinkpersona import ChatGGUF, InputError, RunError
 from thinkpersona.agent.trace import explained
-from thinkpersona.gguf import choices
-from thinkpersona.gguf.template import Message
+from thinkpersona.gguf import chat, choices
+from thinkpersona.gguf.template import CONVERSING, Message
 from thinkpersona.methods import charmap, episodes, role_play
 from thinkpersona.methods.charmap import Dilemma
 
@@ -58,6 +58,19 @@ def test_pdd_steers_a_role_by_its_profile(tiny_gguf):
         for how in ("plain", "pdd:beta=1e9", "pdd:beta=1e-6")
     )
     assert plain == faint != strong
+
+
+@pytest.mark.parametrize(
+    ("system", "barred"),
+    [("You are Ida.", True), ("You are Ida., psy-cot", False), ("tell as Ida", False)],
+)
+def test_our_voice_may_not_open_a_free_role_with_reasoning(tiny_gguf, monkeypatch, system, barred):
+    model, jobs = ChatGGUF(model=tiny_gguf), []
+    engine, run = model.loaded.engine, model.loaded.engine.run
+    monkeypatch.setattr(engine, "run", lambda job: jobs.append(job) or run(job))
+    monkeypatch.setattr(chat.Loaded, "style", CONVERSING)
+    model.invoke([Message("system", system), Message("user", "Job?")], max_tokens=1)
+    assert (engine.model.tokenize("Perception:", False)[0] in jobs[0].never_first) == barred
 
 
 def test_pdd_says_that_it_needs_logits(rosa):

@@ -22,7 +22,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, PrivateAttr
 
 from thinkpersona.errors import InputError, RunError
 from thinkpersona.gguf import cache, hub, remote, thought, tool_calls
-from thinkpersona.gguf.template import Message, Renderer
+from thinkpersona.gguf.template import FIRST_STEP, OURS, REFLECT, Message, Renderer
 from thinkpersona.system import privacy
 
 if TYPE_CHECKING:
@@ -159,10 +159,11 @@ class ChatGGUF(BaseChatModel):
             return
         # A model that was told not to think may start all the same, and a reply has no room for it.
         thinks = opening if len(opening := renderer.following(thought.OPEN, True)) == 1 else []
+        barred = kwargs.get("never_first", "" if prefill else _unasked(self.loaded, messages))
         job = Generation(
             prompt=prompt,
             draft=True,
-            never_first=[*engine.model.tokenize(kwargs.get("never_first", ""), False)[:1], *thinks],
+            never_first=[*engine.model.tokenize(barred, False)[:1], *thinks],
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),
@@ -189,6 +190,16 @@ class ChatGGUF(BaseChatModel):
                 yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         finish = "length" if job.finish == "length" else "stop"
         yield _last(engine, len(job.prompt), len(job.tokens), job.reused, finish)
+
+
+def _unasked(model: Loaded, messages: Sequence[BaseMessage]) -> str:
+    """Under a free prompt our own tunes slip into Psy-CoT, so they may not open with its label.
+
+    A compact prompt, which opens in lower case, is left alone: its reply may start with "Percy".
+    """
+    first = messages[0].text if messages else ""
+    free = not first[:1].islower() and not first.endswith(REFLECT)
+    return FIRST_STEP if free and model.style in OURS else ""
 
 
 def _last(engine: "Engine", given: int, made: int, reused: int, finish: str) -> ChatGenerationChunk:

@@ -29,6 +29,8 @@ _OWN_SYSTEM = "/system_override"
 COMPACT = "compact-1"
 CONVERSING = "compact-2"  # all of those, and two more for conversation
 OURS = (COMPACT, CONVERSING)
+REFLECT = ", psy-cot"  # after the system message, it asks them to reason first
+FIRST_STEP = "Perception:"
 INTERVIEWER = "interviewer-1"
 
 

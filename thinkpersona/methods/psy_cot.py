@@ -15,7 +15,7 @@ from thinkpersona.agent import prompts
 from thinkpersona.agent.voice import Speech, Voice
 from thinkpersona.english import sentences, words
 from thinkpersona.gguf import chat
-from thinkpersona.gguf.template import Message
+from thinkpersona.gguf.template import REFLECT, Message
 
 _TOKENS = 40
 _LABEL = re.compile(r"^\W*(?:perception|empathy|logic)\W{0,3}:\W*", re.IGNORECASE)
@@ -68,7 +68,7 @@ def is_aloud(reply: str) -> bool:
 
 def marked(prompt: Sequence[Message]) -> list[Message]:
     """A compact prompt to speak, as one to think first."""
-    return [Message("system", f"{prompt[0].content}, psy-cot"), *prompt[1:]]
+    return [Message("system", prompt[0].content + REFLECT), *prompt[1:]]
 
 
 def write(steps: Iterable[str]) -> str:
