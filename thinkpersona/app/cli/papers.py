@@ -58,9 +58,9 @@ SIZES = {
     ),
     "cpu": Size(
         roles=200,
-        role_tokens=48,
-        instructions=100,
-        instruction_tokens=64,
+        role_tokens=56,
+        instructions=200,
+        instruction_tokens=96,
         supports=_ALL,
         decisions=40,
         words=300,
