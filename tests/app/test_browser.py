@@ -101,7 +101,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
 
         page.get_by_role("link", name="Life").click()
         page.get_by_role("link", name="Timeline").click()
-        page.locator(".timeline").get_by_role("button", name="I left the mill").click()
+        page.locator(".timeline .facts").get_by_role("button", name="I left the mill").click()
         press(page, "Correct")
         page.get_by_label("When").fill("1953")
         press(page, "Save")

@@ -9,15 +9,17 @@ from thinkpersona.graph.life import ON_TOPIC, Life, Person, Story
 from thinkpersona.graph.schema import Citation, Entity
 from thinkpersona.graph.spelling import Spelling
 from thinkpersona.graph.store import Record
+from thinkpersona.library.book import leaning
 
 _OPENING = 200  # characters of a story
+_BRIEF = 120  # characters of a story that is only a remark, and so is listed late
 _MENTIONS = 30
 _INTRODUCING = range(25, 180)  # characters of a sentence that can be read alone, at a glance
 
 
 def of(record: Record) -> dict[str, list[dict[str, Any]]]:
     life, spelling = record.life(), Spelling(record.corrections())
-    best = sorted(life.stories, key=lambda story: -story.worth)
+    best = sorted(life.stories, key=lambda s: (s.span.end - s.span.start < _BRIEF, -s.worth))
     return {
         "stories": [_story(life, story, spelling) for story in best],
         "people": list(_people(life, record.entities(), spelling)),
@@ -47,15 +49,23 @@ def _story(life: Life, story: Story, spelling: Spelling) -> dict[str, Any]:
         "title": story.title,
         "opening": textwrap.shorten(spelling.meant(text), _OPENING, placeholder="…"),
         "topics": story.subjects,
-        "year": story.year,
+        "year": _year(life, story),
         "at": {"source": story.source, **story.span._asdict()},
     }
+
+
+def _year(life: Life, story: Story) -> int | None:
+    """Only one that the narrator gives of themselves. An archivist may speak of any year."""
+    earliest = life.born.year if life.born else 0
+    dated = ((s.when, s) for s in life.told_in(story) if s.when and s.when.how != "near")
+    own = (when.year for when, s in dated if not s.about and leaning.is_of_self(s.told))
+    return next((year for year in own if year >= earliest), None)
 
 
 def _people(life: Life, entities: Sequence[Entity], spelling: Spelling) -> Iterator[dict[str, Any]]:
     """The family first. After them come the names that only a fact has, to be corrected."""
     left = {n: entity for n, entity in enumerate(entities) if entity.kind == "person"}
-    for who in sorted(life.people, key=lambda p: (not kinship.family(p.role), -len(p.mentions))):
+    for who in sorted(life.people, key=_distance):
         key = next((n for n, entity in left.items() if _is_the_same(who, entity)), -1)
         left.pop(key, None)
         mentions = list(dict.fromkeys(filter(None, (who.tie, *who.mentions))))[:_MENTIONS]
@@ -63,6 +73,13 @@ def _people(life: Life, entities: Sequence[Entity], spelling: Spelling) -> Itera
         yield _card(who.name, who.role, who.aliases, said, key)
     for key, entity in left.items():
         yield _card(entity.name, "", entity.aliases, [], key)
+
+
+def _distance(who: Person) -> tuple[int, int]:
+    """Parents and a spouse, then the other relatives, then everybody else."""
+    if not kinship.is_kin(who.role) or "'" in who.role:  # A boss's wife is no relative.
+        return 2, -len(who.mentions)
+    return int(not kinship.is_single(who.role)), -len(who.mentions)
 
 
 def _card(

@@ -1,7 +1,7 @@
 // A conversation. Generated speech is plain type in a bubble; only real quotations are set in serif.
 
 import { call, get, lines, persona, query, upload } from "./api.js";
-import { button, confirmLoss, download, el, fault, field, fill, newId, select } from "./dom.js";
+import { button, confirmLoss, download, el, fault, field, fill, newId, select, unquoted } from "./dom.js";
 import { portrait } from "./keeping.js";
 import { microphone } from "./microphone.js";
 import { quotations } from "./outline.js";
@@ -119,12 +119,13 @@ export async function chat({ root, name, part, signal }) {
       turn.citations.map((cited) => [el("button.citation", { type: "button", onclick: () => openTranscript(name, cited) },
         el("small", {}, cited.speaker === about.label ? "Their own words" : "They were asked",
           ` · ${cited.source}`, cited.time && ` · ${cited.time}`),
-        el("q", {}, cited.quote)),
+        el("q", {}, unquoted(cited.quote))),
       cited.playable && cited.speaker === about.label && hearButton(name, cited)]),
       el("div.after", {},
         turn.steps.length > 0 && el("details", {}, el("summary", {}, "How I got there"),
           el("ol", {}, turn.steps.map((step) => el("li", {}, step)))),
-        last && !turn.unsaved && button("Answer again", () => send(turn.question, node), "quiet.again")),
+        last && !turn.unsaved && [button("Answer again", () => send(turn.question, node), "quiet.again"),
+          turn.verdict === "unknown" && el("a.again", { href: `#/life/${encodeURIComponent(name)}/gaps` }, "Questions for the next interview")]),
       last && turn.suggestions.length > 0 && el("div.next.again", { role: "group", "aria-label": "You might ask" },
         turn.suggestions.map((question) => button(question, () => send(question)))));
     return node;

@@ -33,10 +33,18 @@ export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" :
 // The first few items of a list, with a button for the rest.
 export function few(tag, items, most) {
   const more = () => fill(node, items).children[most].querySelector("button").focus();
-  const node = el(tag, {}, items.slice(0, most),
-    items.length > most && el("li", {}, button(`Show ${items.length - most} more`, more, "quiet")));
+  const node = el(tag, {}, items.length <= most + 1 ? items
+    : [items.slice(0, most), el("li", {}, button(`Show ${items.length - most} more`, more, "quiet"))]);
   return node;
 }
+
+// A <q> brings its own marks. So those that a record has around the words go, and those within become single.
+export function unquoted(text) {
+  const inner = text.replace(/^["“]([^"“”]*)["”]?$|^([^"“”]*)["”]$/, "$1$2");
+  return inner.replace(/(^|[\s(—])"|“/g, "$1‘").replace(/["”]/g, "’");
+}
+
+export const opening = (text, size) => (text.length > size ? `${text.slice(0, size).replace(/ \S*$/, "")} …` : text);
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

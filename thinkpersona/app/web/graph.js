@@ -1,8 +1,8 @@
 // The people, places and organisations of a life, on Cytoscape.js. Choosing one unfolds its facts.
 
-import { el, field, fill, select } from "./dom.js";
+import { el, field, fill, opening, select } from "./dom.js";
 
-const DRAWN = 20;
+const [DRAWN, LABEL] = [20, 48];
 
 export function graph(data, narrator, list, signal) {
   const entities = data.entities.toSorted((a, b) => b.facts.length - a.facts.length);
@@ -17,8 +17,9 @@ export function graph(data, narrator, list, signal) {
     chooser.value = key;
     fill(facts, entity && list(entity.facts.map((id) => data.byId.get(id))));
     cy.elements().remove();
-    const drawn = entities.slice(0, cy.width() < 600 ? DRAWN / 2 : DRAWN);
-    cy.add(entity ? around(entity, entities, data) : overview(drawn, narrator));
+    const most = cy.width() < 600 ? DRAWN / 2 : DRAWN;
+    const drawn = entities.slice(0, most);
+    cy.add(entity ? around(entity, entities, data, most / 2) : overview(drawn, narrator));
     // A force layout would leave the overview's labels too small to read, so it fills an ellipse.
     const positions = (each) => {
       const n = Number(each.data("key"));
@@ -38,6 +39,8 @@ export function graph(data, narrator, list, signal) {
       if (fact) list([data.byId.get(fact)]).querySelector("button").click();
       else choose(target.data("key"));
     });
+    let width = cy.width(); // Only a new width is drawn anew, so that a list below keeps the focus.
+    cy.on("resize", () => width !== (width = cy.width()) && choose(chooser.value));
     signal.addEventListener("abort", () => cy.destroy());
     choose("");
   }));
@@ -58,12 +61,13 @@ function overview(entities, narrator) {
   ];
 }
 
-function around(entity, entities, data) {
-  const own = new Set(entity.facts.slice(0, 12));
+function around(entity, entities, data, most) {
+  const distinct = Map.groupBy(entity.facts, (id) => data.byId.get(id).sentence);
+  const own = new Set([...distinct.values()].slice(0, most).map(([first]) => first));
   const edges = data.edges.filter((edge) => own.has(edge.fact) && (own.has(edge.other) || edge.kind === "because_of"));
   const shown = new Set([...own, ...edges.map((edge) => edge.other)]);
   return [
-    ...[...shown].map((id) => ({ data: { id, fact: id, label: data.byId.get(id).sentence, kind: "fact", size: 9 } })),
+    ...[...shown].map((id) => ({ data: { id, fact: id, label: opening(data.byId.get(id).sentence, LABEL), kind: "fact", size: 9 } })),
     ...entities.flatMap((each, n) => {
       const about = each.facts.filter((id) => shown.has(id));
       return about.length ? [node(each, n), ...about.map((id) => tie(id, `e${n}`))] : [];

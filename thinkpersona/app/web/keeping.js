@@ -15,11 +15,11 @@ export async function keeping(view) {
   document.title = `Keeping ${about.narrator} · ThinkPersona`;
   fill(root, el("div.page.slim", {},
     el("h1", {}, about.narrator),
-    looks(name, about, () => keeping(view)),
+    looks(name, about, () => keeping(view).then(() => root.querySelector(".actions button").focus())),
     backup(name),
     matter(name),
     name !== "example" && el("div.card", {}, el("h2", {}, "Forget everything"),
-      el("p.muted", {}, "To forget only one file, go to Life, Sources."),
+      el("p.muted", {}, "To forget only one file, go to ", el("a", { href: `#/life/${encodeURIComponent(name)}/sources` }, "their sources"), "."),
       el("div.actions", {}, button(`Forget ${about.narrator}`, () => forget(name, about.narrator, () => (location.hash = "#/")))))));
 }
 

@@ -30,8 +30,8 @@ export function library({ root, watch, refresh }) {
       add([...event.dataTransfer.files]);
     },
   },
-  el("h2", {}, "Add someone’s story"),
-  el("p.muted", {}, "Drop an interview, a memoir or a recording here: text, Word, PDF, subtitles, EPUB and more. A backup is restored the same way."),
+  el("div", {}, el("h2", {}, "Add someone’s story"),
+    el("p.muted", {}, "Drop a recording, an interview or a memoir here, or a backup to restore.")),
   picker("Choose files", "primary", add));
   fill(root, el("div.page", {}, el("h1", {}, "Library"), drop, problem, cards));
 
@@ -55,7 +55,7 @@ export function library({ root, watch, refresh }) {
 }
 
 function summary(p, all) {
-  const size = p.narrator && `${count(p.sources, "source")} · ${count(p.facts, "fact")}${p.pending ? " so far" : ""}`;
+  const size = p.narrator && `${count(p.sources, "source")} · ${p.pending ? "you can talk already" : count(p.facts, "fact")}`;
   const namesake = p.narrator && all.some((other) => other !== p && other.narrator === p.narrator);
   return el("p.muted", {}, p.invented && "An invented person, to try things with. ", size,
     namesake && ` · kept as “${p.name}”`);
@@ -74,7 +74,7 @@ function card(p, add, refresh) {
       (p.narrator || p.invented) && [
         el("a.button.primary", { href: `#/chat/${own}`, "aria-label": `Talk with ${title}` }, "Talk"),
         el("a.button", { href: `#/life/${own}`, "aria-label": `Life of ${title}` }, "Life")],
-      p.pending > 0 && !p.job?.running && button("Read the rest", resume),
+      p.pending > 0 && !p.job?.running && button("Finish reading", resume),
       !p.invented && p.narrator && !p.job?.running && picker("Add files", "quiet", (files) => add(files, p)),
       !p.invented && (p.narrator
         ? el("a.button.quiet", { href: `#/keeping/${own}`, "aria-label": `Keep and share ${title}` }, "Keep and share")

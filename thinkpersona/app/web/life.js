@@ -5,16 +5,18 @@ import { button, capital, count, el, few, fill } from "./dom.js";
 import { editors } from "./edit.js";
 import { gaps } from "./gaps.js";
 import { graph } from "./graph.js";
-import { course, quotations, stories } from "./outline.js";
+import { course, quotations, stories, storyRow } from "./outline.js";
 import { transcriptSearch } from "./search.js";
 
 const TABS = { stories: "Stories", timeline: "Timeline", people: "People", search: "Search", values: "Values", graph: "Graph", facts: "All facts", sources: "Sources", gaps: "Still to ask" };
 const INNER = { value: "What mattered to them", decision: "What they chose, and why", cognition: "What they thought and felt" };
+const FROM_FACTS = ["timeline", "values", "graph", "facts"];
 const [LISTED, ON_A_CARD] = [300, 2];
 
 export async function life({ root, name, part, signal, watch }) {
   const tab = part in TABS ? part : "stories";
   const body = el("div");
+  const unread = el("p.warning", { hidden: true });
   let sought = "";
   let building = false;
 
@@ -28,8 +30,9 @@ export async function life({ root, name, part, signal, watch }) {
         el("a.button.unprinted", { href: `${persona(name)}/book`, download: true }, "Download the book")),
       el("nav.tabs", { "aria-label": "Parts of the life" }, Object.entries(TABS).map(([key, label]) =>
         el("a", { href: `#/life/${encodeURIComponent(name)}/${key}`, "aria-current": key === tab && "page" }, label))),
+      FROM_FACTS.includes(tab) && unread,
       body,
-      tab !== "gaps" && el("p.muted.footnote", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct a fact.")));
+      !["gaps", "sources"].includes(tab) && el("p.muted.footnote", {}, "Words in quotation marks are from the record. A computer chose them and made the other notes, and it can be wrong. Open one to see the words around it, or to correct a fact.")));
   }
 
   // What had the focus is gone after a correction.
@@ -40,9 +43,10 @@ export async function life({ root, name, part, signal, watch }) {
       // Several facts may come to the same sentence.
       const facts = [...Map.groupBy(all, (fact) => fact.sentence).values()].map(([first]) => first);
       return few("ul.facts", facts.map((fact) => el("li", {},
-        button([fact.sentence, fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))), most);
+        button([capital(fact.sentence), fact.corrected && el("small.tag", {}, "corrected")], () => edit.open(fact), "fact"))), most);
     }
     const orEmpty = (items, wrap, note) => (items.length ? wrap(items) : note && el("p.empty", {}, note));
+    const isOwn = ({ head }) => /\b(?:I|we)\b/i.test(head) || `${about.narrator} ${about.label}`.includes(head);
     const named = data.entities.filter((entity) => entity.kind === "person");
     function card(person) {
       // Merging and splitting move facts, so they need the entity that holds them.
@@ -56,10 +60,15 @@ export async function life({ root, name, part, signal, watch }) {
           entity && named.length > 1 && button("Same as…", () => edit.merge(entity, named), "quiet"),
           entity?.facts.length > 1 && button("Two people", () => edit.split(entity), "quiet")));
     }
+    function dated(year) {
+      const [facts, told] = [data.facts, data.stories].map((all) => all.filter((each) => each.year === year));
+      return el("li", {}, el("h2", {}, `${year}`),
+        el("div", {}, list(facts), few("ul", told.map((story) => storyRow(name, { ...story, year: null })), ON_A_CARD)));
+    }
     return {
       timeline: () => [course(name, data.periods), orEmpty(
-        [...Map.groupBy(data.facts.filter((fact) => fact.year), (fact) => fact.year)].sort(([a], [b]) => a - b),
-        (years) => el("ol.timeline", {}, years.map(([year, facts]) => el("li", {}, el("h2", {}, `${year}`), list(facts)))),
+        [...new Set([...data.facts, ...data.stories].map((each) => each.year))].filter(Boolean).sort((a, b) => a - b),
+        (years) => el("ol.timeline", {}, years.map(dated)),
         !data.periods.length && "Nothing with a date has been found. Undated memories are under Stories.")],
       stories: () => stories(name, data.stories),
       people: () => orEmpty(data.people, (people) => el("ul.cards", {}, people.slice(0, LISTED).map(card)),
@@ -67,7 +76,7 @@ export async function life({ root, name, part, signal, watch }) {
       search: () => transcriptSearch(name),
       gaps: () => gaps(name),
       values: () => orEmpty(
-        Object.entries(INNER).map(([kind, title]) => [title, data.facts.filter((fact) => fact.kind === kind)])
+        Object.entries(INNER).map(([kind, title]) => [title, data.facts.filter((fact) => fact.kind === kind && isOwn(fact))])
           .filter(([, facts]) => facts.length),
         (groups) => groups.map(([title, facts]) => [el("h2", {}, title), list(facts)]),
         "No values or decisions have been found so far."),
@@ -76,7 +85,7 @@ export async function life({ root, name, part, signal, watch }) {
         const found = el("div");
         const search = () => fill(found, orEmpty(
           data.facts.filter((fact) => `${fact.sentence} ${fact.quote}`.toLowerCase().includes(sought.toLowerCase())),
-          list, "No fact has those words."));
+          list, data.facts.length ? "No fact has those words." : "No facts have been found so far."));
         const oninput = (event) => search((sought = event.target.value));
         return [el("input", { type: "search", "aria-label": "Search the facts", placeholder: "Search", value: sought, oninput }), search()];
       },
@@ -92,7 +101,10 @@ export async function life({ root, name, part, signal, watch }) {
 
   await load();
   watch(({ personas }) => {
-    const running = Boolean(personas.find((p) => p.name === name)?.job?.running);
+    const { job, pending } = personas.find((p) => p.name === name) ?? {};
+    const running = Boolean(job?.running);
+    unread.hidden = !pending;
+    fill(unread, running ? "The facts are still being read, so more will come." : "Not all facts have been read. Choose “Finish reading” in the Library.");
     if (building && !running) load();
     building = running;
   });

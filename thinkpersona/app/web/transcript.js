@@ -21,7 +21,7 @@ export async function openTranscript(name, { source, start, end }, ...above) {
         src: `${persona(name)}/recording${query({ source })}#t=${seconds(found.time)}`,
       }),
       el("div.transcript", { tabindex: 0, role: "group", "aria-label": "Transcript" }, found.before, mark, found.after));
-    mark.scrollIntoView({ block: "center" });
+    mark.scrollIntoView({ block: mark.offsetHeight < 0.8 * mark.parentNode.clientHeight ? "center" : "start" });
   } catch (error) {
     fill(body, fault(error.message));
   }

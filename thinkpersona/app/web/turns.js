@@ -1,7 +1,7 @@
 // One file's speakers and turns, which can be given to others or left out.
 
 import { inPlainWords } from "./api.js";
-import { ask, button, count, el, field, fill, select } from "./dom.js";
+import { ask, button, count, el, field, fill, opening, select, unquoted } from "./dom.js";
 import { playButton, seconds } from "./player.js";
 
 const PAGE = 40;
@@ -12,7 +12,6 @@ const [NOBODY, OUT, NEW] = ["\nnobody", "\nout", "\nnew"];
 
 const shown = (speaker) => (speaker === NOBODY ? "Unmarked" : speaker);
 const sent = (speaker) => (speaker === NOBODY ? null : speaker);
-const opening = (text, size) => (text.length > size ? `${text.slice(0, size).replace(/ \S*$/, "")} …` : text);
 
 // `src` is the recording's address. `chosen` hears the narrator's label whenever it changes.
 export function sheet(file, src, chosen) {
@@ -50,7 +49,7 @@ export function sheet(file, src, chosen) {
     return el(`li.card${speaker === narrator ? ".own" : ""}`, {},
       el("h3", {}, shown(speaker), speaker === narrator && el("small.tag", {}, "narrator")),
       el("p.muted", {}, `${count(own.length, "turn")} · ${Math.round((100 * size) / total)}% of the words`),
-      el("q", {}, opening(longest.text, SAMPLE)),
+      el("q", {}, unquoted(opening(longest.text, SAMPLE))),
       el("div.actions", {},
         listen(longest, `to ${shown(speaker)}`, true),
         speaker !== NOBODY && button("Rename", () => ask(`Rename ${speaker}`, nameField("New name", speaker),

@@ -33,3 +33,7 @@ def points_back(text: str) -> bool:
 
 def goes_on(text: str) -> bool:
     return _GOES_ON.match(text) is not None
+
+
+def is_of_self(text: str) -> bool:
+    return bool(re.search(r"\b(?:I|[Ww]e|[Mm]y|me)\b", text))

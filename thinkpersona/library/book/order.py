@@ -5,7 +5,6 @@ was told. So only a section that stands alone moves: by its year, with the undat
 it, or to either end of the book if it plainly answers a question on beginnings or on reflections.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +23,6 @@ _RARE = 0.12  # the share of sections that may hold a word which marks a subject
 _TERSE = 3  # words in a question
 _SLIGHT, _FULL, _LONG = 70, 130, 330  # words in a section
 _A_LIFE, _GROWN, _ABOUT_THEN, _A_LEAP = 100, 18, 2, 20  # years
-_SELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|me)\b")
 
 
 class Stage(IntEnum):
@@ -118,7 +116,7 @@ def _opens(piece: Piece, fresh: bool, setter: Typesetter) -> bool:
 
 
 def _own_year(told: Sequence[Statement], setter: Typesetter) -> int | None:
-    own = (said for said in told if not said.about and _SELF.search(said.told))
+    own = (said for said in told if not said.about and leaning.is_of_self(said.told))
     return next(filter(None, (year_of(said, setter) for said in own)), None)
 
 
