@@ -84,7 +84,7 @@ def test_from_an_upload_to_a_chat_that_outlives_the_server(page, write):
         page.locator(".drop input").set_input_files(write(text, "rosa.txt"))
         expect(page.get_by_role("combobox", name="Narrator")).to_have_value("Rosa Vale")
         press(page, "Build")
-        expect(page.get_by_text("1 source · 7 facts")).to_be_visible()
+        expect(page.get_by_text("1 source · 8 facts")).to_be_visible()  # One is of the markup.
 
         page.get_by_role("link", name="Talk with Rosa Vale").click()
         expect(page.get_by_text("This is a simulation.")).to_be_visible()
@@ -207,15 +207,24 @@ def test_a_question_is_spoken_once_the_microphone_is_allowed(page, served, rosa,
     page.goto("about:blank")
 
 
-def test_an_answer_is_not_lost_by_leaving_its_page(page, served, rosa):
+def test_an_answer_is_not_lost_by_leaving_its_page(page, served, rosa, monkeypatch):
+    monkeypatch.setattr(audio, "dictated", lambda *_: [Line(None, "We had a dog.", "00:00:00")])
+    page.context.grant_permissions(["microphone"])
     page.goto(f"{served.url}/#/life/rosa/gaps")
     page.get_by_role("link", name="Ask them now").click()
-    page.get_by_label("Their answer").fill("We had a dog.")
+    speak(page, "Record the answer", 0.4)
+    expect(page.get_by_label("Their answer")).to_have_value("We had a dog.")
     for leave in (page.go_back, page.get_by_role("link", name="Library").click):
         leave()
         expect(page.get_by_role("dialog")).to_contain_text("It hasn’t been kept yet.")
         page.keyboard.press("Escape")
         expect(page.get_by_label("Their answer")).to_have_value("We had a dog.")
+    press(page, "Keep this answer")
+    expect(page.get_by_text("1 answer kept.")).to_be_visible()
+    page.get_by_role("link", name="Finish").click()
+    expect(page.get_by_label("Your question")).to_be_visible()
+    page.go_back()
+    page.get_by_label("Their answer").fill("Never mind.")
     page.get_by_role("link", name="Finish").click()
     press(page, "Leave it")
     expect(page.get_by_label("Your question")).to_be_visible()
