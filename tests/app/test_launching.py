@@ -8,7 +8,7 @@ import pytest
 
 from thinkpersona import ChatGGUF
 from thinkpersona.app.cli import shortcut
-from thinkpersona.gguf import cache, chat
+from thinkpersona.gguf import cache, chat, hub
 
 
 def test_a_second_launch_opens_the_running_app_of_its_own_library(
@@ -24,6 +24,16 @@ def test_a_second_launch_opens_the_running_app_of_its_own_library(
 def test_the_page_can_quit_the_app(run, monkeypatch):
     monkeypatch.setattr(webbrowser, "open", lambda url: httpx.post(f"{url}/api/quit", timeout=60))
     assert run("serve", "--port", 0)[0] == 0
+
+
+def test_quitting_waits_for_no_download(served, http, monkeypatch):
+    def downloading(*_):
+        http.post("/api/quit")
+        hub.report("Downloading", 1, 2)
+
+    served.quit = lambda: None
+    monkeypatch.setattr(served.library.catalog, "index", downloading)
+    assert "is stopping" in http.get("/api/personas/example").text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the menu's folder is Linux's")

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from thinkpersona.errors import RunError
 from thinkpersona.gguf import hub
 
 
 class Errand:
     """One at a time. `status` is shaped as a job's, and shows a model that it has to download."""
 
-    def __init__(self) -> None:
+    def __init__(self, stopping: threading.Event) -> None:
         self.status: dict[str, Any] | None = None
+        self._stopping = stopping
         self._lock = threading.Lock()
 
     @contextmanager
@@ -24,4 +26,6 @@ class Errand:
                 self.status = None
 
     def _progress(self, stage: str, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise RunError("ThinkPersona is stopping. Start it again to go on.")
         self.status = {"stage": stage, "done": done, "total": total, "running": True}

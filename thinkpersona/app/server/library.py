@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from thinkpersona.app.server import reviews
+from thinkpersona.app.server.settings import gigabytes
 from thinkpersona.app.server.state import MODELS, State
 from thinkpersona.errors import InputError
 from thinkpersona.graph.naming import as_name
@@ -53,6 +54,7 @@ def overview(state: State) -> dict[str, Any]:
         "model": state.model,
         "placement": state.placement,
         "job": state.jobs.status(MODELS),
+        "gigabytes": gigabytes(state.wanted),
         "location": library.catalog.stores.location,
     }
 
@@ -65,6 +67,7 @@ def presets(state: State) -> dict[str, Any]:
 @router.post("/quit")
 def stop_serving(state: State) -> None:
     if state.quit:
+        state.stopping.set()
         state.quit()
 
 

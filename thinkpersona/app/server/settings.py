@@ -17,6 +17,12 @@ _TIMED = 9  # replies
 _PRESETS = {models.QUICK: (2.0, models.VOICE), models.CAREFUL: (6.2, models.CAREFUL_MODEL)}
 
 
+def gigabytes(model: str | None) -> float | None:
+    """A preset's whole download."""
+    preset = _PRESETS.get(model or models.QUICK)
+    return preset[0] if preset else None
+
+
 class _Saved(BaseModel):
     model: str | None = None
     seconds: dict[str, list[FiniteFloat]] = {}  # by preset

@@ -33,7 +33,8 @@ class ServerState:
         self.jobs, self.turns, self.uploads = Jobs(), Turns(), Uploads()
         self.drafts = Drafts(self.uploads)
         self.personas = OpenPersonas(library)
-        self.dictation, self.example = Errand(), Errand()
+        self.stopping = threading.Event()  # so that quitting waits for no download
+        self.dictation, self.example = Errand(self.stopping), Errand(self.stopping)
         self.settings = Settings(library.catalog.home / "settings.json")
         self.model = self.wanted = model or self.settings.model
         self.quit: Callable[[], None] | None = None
@@ -51,6 +52,7 @@ class ServerState:
                 self.finish_build(name)
 
     def close(self) -> None:
+        self.stopping.set()
         logging.getLogger("thinkpersona").removeHandler(self.jobs)
         self.turns.stop_all()
         self.jobs.stop_all()

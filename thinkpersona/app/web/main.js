@@ -60,9 +60,10 @@ async function refresh() {
     busy = [state.job, state.errand, ...[...state.personas, ...state.drafts].map((p) => p.job)].some((each) => each?.running);
     if (shown !== (shown = JSON.stringify(state))) {
       const stuck = state.job?.error && !state.placement && page !== "settings";
+      const whole = job === state.job && state.gigabytes ? `It fetches ${state.gigabytes} GB in all` : "This is fetched";
       const retry = () => call("POST", "/api/settings/retry").finally(refresh);
       fill(activity,
-        job && progress(job, PREPARING.test(job.stage) && "Each model is fetched only once. If you stop, it goes on at the next start."),
+        job && progress(job, PREPARING.test(job.stage) && `${whole}, only once. If you stop, it goes on at the next start.`),
         stuck && fault([state.job.error, " ", button("Try again", retry), " ", el("a", { href: "#/settings" }, "Open Settings")]));
       dispatchEvent(new CustomEvent("library", { detail: state }));
     }
