@@ -171,6 +171,7 @@ class _Telling:
         if said.voice == "reported" and text[0] in '"“' and before not in self.cited:
             speaker = life.person(said.about)
             return f"As {called(speaker) if speaker else 'somebody'} put it, {text}"
-        if before.speaker != cited.speaker and len(words.content(text)) < 2:
+        unasked = before.speaker != cited.speaker and before not in self.cited
+        if unasked and len(words.content(text)) < 2:
             return f"I was asked, “{words.spoken(before.quote)}” and I said, “{text}”"
         return text

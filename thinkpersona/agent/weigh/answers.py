@@ -19,6 +19,7 @@ _USUAL_LIKENESS = 0.35
 _NEAR, _FAR = 0.5, -2.0  # from the reply that a follow-up follows
 THRESHOLD = 3.9
 _SECOND_LOOK = 0.7  # more, since each look is another chance to be wrong
+_ADRIFT = 1.5  # more, for a follow-up to a reply that cited nothing
 _REFUTES = 1.0
 _OUTWEIGHS = 1.5
 _SAME_QUESTION = 0.65
@@ -51,7 +52,8 @@ def sureness(reading: Reading, found: Evidence) -> float:
 
 def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     """The best answer that is about the same people and things as the question."""
-    least = THRESHOLD + margin + _SECOND_LOOK * found.looked_before
+    adrift = found.question.leans and not found.near
+    least = THRESHOLD + margin + _SECOND_LOOK * found.looked_before + _ADRIFT * adrift
     likely = sorted(found.readings, key=lambda reading: -score(reading, found))[:4]
     sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2.5}
     for reading in sorted(sure, key=lambda reading: -sure[reading]):
@@ -67,7 +69,7 @@ def answer(found: Evidence) -> Finding | None:
     if sure := _confirming(found):
         return stated(sure, found)
     reading, doubt = best(found), refutation(found)
-    if reading and is_anothers(reading.sentence, found):
+    if reading and is_anothers(reading.sentence, found) and _is_the_deed(reading, found):
         return corrected(reading, found)
     if doubt and (not reading or doubt.refutes > reading.answers + _OUTWEIGHS):
         denial = corrected(doubt, found)
@@ -190,6 +192,14 @@ def is_anothers(sentence: Citation, found: Evidence, sure: float = _OWN) -> bool
     if found.life.person(said.about) in found.asked_about or sentence in born:
         return False
     return said.voice == "reported" or (bool(said.about) and not exact.takes_part(said))
+
+
+def _is_the_deed(reading: Reading, found: Evidence) -> bool:
+    """A sentence about somebody else may also just hold the answer, in passing."""
+    said = found.said(reading.sentence)
+    told = " ".join(found.said(each).told for each in excerpts.whole([said.cited], found))
+    shared = words.content(found.question.text) & words.content(told)
+    return said.voice == "reported" or bool(shared) or reading.refutes > 0
 
 
 def _conflicts(sentence: Citation, evidence: tuple[Citation, ...], found: Evidence) -> bool:

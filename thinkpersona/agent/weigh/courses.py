@@ -20,7 +20,7 @@ COURSES: dict[str, PeriodKind] = {
 }
 _MAIN_JOBS = 3
 _OTHER_JOBS_WORDS = 40
-_OFTEN = 30  # passages
+_OFTEN = 100  # passages
 _SAME_PERIOD = 0.4
 _LIKELY = 0.4
 _NEIGHBOURS = 3
@@ -124,7 +124,7 @@ def lifes_work(found: Evidence) -> Finding | None:
 
     def weight(job: Period) -> float:
         named = [word for word in words.tokens(job.what) if words.content(word)]
-        often = [math.log1p(len(found.search.mentions(word, _OFTEN))) for word in named]
+        often = [math.sqrt(len(found.search.mentions(word, _OFTEN))) / 2 for word in named]
         sound = found.edit(job.clause)
         told = max(often, default=0.0) + min(_years(job) / _CAREER, 2.0)
         return (

@@ -1,10 +1,11 @@
 """Which sentences to tell, so that a stranger can follow them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from thinkpersona.agent.weigh import exact
 from thinkpersona.agent.weigh.editor import Sound
-from thinkpersona.agent.weigh.finding import Evidence, Finding
+from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.english import words
 from thinkpersona.graph.life import Statement
 from thinkpersona.graph.schema import Citation
@@ -14,6 +15,8 @@ OPENS, UNFIT, HANGS = 0.4, 0.45, 0.35  # the editor's chances from which each ho
 _BRIEF = 9  # words; such an answer says little without its question
 _LEAD_IN = 3  # sentences
 _MOST = 5
+_FRAME_WORDS = 25
+_SAME_QUESTION = 0.55  # likeness
 
 
 def size(sentences: Iterable[Citation], found: Evidence) -> int:
@@ -27,6 +30,8 @@ def sound(sentence: Citation, found: Evidence) -> Sound:
     heard = found.edit(said.told)
     if said.voice == "aside":
         return heard._replace(unfit=1.0)
+    if set(said.told) & set('"“'):  # A line of dialogue can sound like talk with the interviewer.
+        heard = heard._replace(unfit=heard.unfit / 2)
     leans = said.antecedent or (said.voice == "reported" and said.told[:1] in '"“')
     return heard._replace(opens=min(heard.opens, 0.2)) if leans else heard
 
@@ -107,6 +112,20 @@ def gathered(ranked: Sequence[Citation], found: Evidence) -> Finding | None:
             chosen.append(sentence)
     evidence = tuple(s for s in whole(chosen, found) if s in chosen or not found.heard(s))
     return Finding(verdict="stated", evidence=evidence, core=evidence) if chosen else None
+
+
+def framed(finding: Finding, found: Evidence) -> Finding:
+    """An answer that leans on the interviewer's question is told with it, unless it was just put."""
+    if finding.verdict != "stated" or finding.opening or len(finding.evidence) < 2:
+        return finding
+    asked, first = finding.evidence[:2]
+    question = words.spoken(asked.quote)
+    if asked.speaker == found.narrator or stands(first, found) or not question.endswith("?"):
+        return finding
+    fits = len(question.split()) <= min(_FRAME_WORDS, found.room - size(finding.evidence, found))
+    if not fits or found.likeness(question) >= _SAME_QUESTION:
+        return finding
+    return replace(finding, opening=(Remark(f"I was once asked, “{question}”", (asked,)),))
 
 
 def _lead_in(

@@ -12,6 +12,7 @@ from thinkpersona.agent.weigh import (
     answers,
     beyond,
     courses,
+    excerpts,
     model_reader,
     people,
     reader,
@@ -123,4 +124,5 @@ def _judge(found: Evidence, state: State, run: Context) -> Finding | None:
     found = replace(found, readings=readings)
     if state.part.goes_on:
         return stories.more(found)
-    return _WAYS[question.kind](found) or stories.offered(found)
+    finding = _WAYS[question.kind](found) or stories.offered(found)
+    return finding and excerpts.framed(finding, found)

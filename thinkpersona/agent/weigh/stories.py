@@ -24,6 +24,8 @@ _BROAD_WEIGHT = 2.0
 _HEARD = 1.5
 _TRIED = 3  # stories, which are cut to length and heard by the editor
 _ROUGH_WEIGHT = 1.0
+_THIN_WEIGHT = 3.0
+_FULL = 30  # words
 _SMOOTH = 0.45
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
@@ -50,7 +52,9 @@ def story(found: Evidence) -> Finding | None:
     }
 
     def worth(each: Candidate) -> float:
-        return each.score - _ROUGH_WEIGHT * _roughness(told[each.heart], found)
+        thin = max(1 - excerpts.size(told[each.heart], found) / _FULL, 0.0)
+        rough = _roughness(told[each.heart], found)
+        return each.score - _ROUGH_WEIGHT * rough - _THIN_WEIGHT * thin
 
     ranked = sorted((each for each in apt if told.get(each.heart)), key=worth, reverse=True)
     if not ranked:

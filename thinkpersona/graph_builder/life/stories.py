@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median_low
 
-from thinkpersona.english import titles, words
+from thinkpersona.english import titles, verbs, words
 from thinkpersona.graph.life import Story
 from thinkpersona.graph.schema import Citation, Span
 from thinkpersona.graph.topics import TOPICS
@@ -14,11 +14,13 @@ from thinkpersona.graph_builder.life.notes import Note
 _OPENS = 0.42
 _MIN_WORDS = 35  # before a story may end in the middle of a turn
 _MAX_WORDS = 260
+_TAIL_WORDS = 15  # Fewer, at the end of a turn, are the end of the story before.
 _BARE_WORDS = 2
 _MIN_TOPIC = 0.05
 _SURE_TOPIC = 0.4
 _TOPICS = 6
 _TITLE_WORDS = range(2, 9)
+_SELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|me)\b")
 _PAUSE = re.compile(r"[,;:!?—][\"”)]*(?:\s|$)|\.[\"”)]*$|—|^[\"“]|(?<=[,:] )[\"“]| \(|\)")
 
 
@@ -35,7 +37,7 @@ def divide(notes: Sequence[Note]) -> list[Sequence[Note]]:
             size = 0
         runs[-1].append(note)
         size += len(note.told.split())
-    return [part for run in runs for part in _bounded(run)]
+    return [part for run in _with_tails(runs) for part in _bounded(run)]
 
 
 def story(told: Sequence[Note], people: Mapping[Citation, Sequence[str]]) -> Story:
@@ -65,6 +67,18 @@ def _opening(note: Note) -> float:
     if note.voice == "reported" and not note.opens_turn:
         return 0.0
     return note.marks.opens + 0.1 * note.opens_paragraph + 0.1 * bool(note.asked)
+
+
+def _with_tails(runs: Sequence[list[Note]]) -> list[list[Note]]:
+    joined: list[list[Note]] = []
+    for run in runs:
+        short = sum(len(note.told.split()) for note in run) < _TAIL_WORDS
+        goes_on = joined and joined[-1][0].passage.chapter == run[0].passage.chapter
+        if short and goes_on and not run[0].opens_turn:
+            joined[-1] += run
+        else:
+            joined.append(run)
+    return joined
 
 
 def _bounded(run: Sequence[Note]) -> Iterator[Sequence[Note]]:
@@ -115,7 +129,10 @@ def _title(said: Sequence[Note]) -> str:
             text = whole if len(whole.split()) in _TITLE_WORDS else _trimmed(span.of(note.told))
             telling = words.content(text) - titles.COURTESY
             fits = len(text.split()) in _TITLE_WORDS and len(telling) > 1
-            options.append((fits, chance + 0.05 * note.marks.core * note.is_own, text))
+            # Another's "I" would be read as the narrator's.
+            borrowed = note.voice == "reported" and _SELF.search(text)
+            merit = chance + 0.05 * note.marks.core * note.is_own - 0.5 * _is_fragment(text)
+            options.append((fits and not borrowed, merit, text))
     fits, _, text = max(options, key=lambda option: option[:2])
     if not fits and said[0].question and len(text.split()) < _TITLE_WORDS[-1]:
         text = said[0].question if len(said[0].question.split()) <= 12 else text
@@ -123,6 +140,13 @@ def _title(said: Sequence[Note]) -> str:
         text = _trimmed(" ".join(text.split()[: _TITLE_WORDS[-1]]))
     text = text or " ".join(said[0].told.split()[: _TITLE_WORDS[-1]])
     return text[:1].upper() + text[1:80]
+
+
+def _is_fragment(text: str) -> bool:
+    """Whether it opens in the middle of its verb, or stops before its noun."""
+    said = words.tokens(text) or [""]
+    headless = said[0] in ("was", "were", "had", "been") or verbs.is_adverb(said[0])
+    return (headless or not verbs.may_be_noun(said[-1])) and not _SELF.search(text)
 
 
 def _widened(text: str, span: Span) -> Span:
