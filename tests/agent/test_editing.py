@@ -56,3 +56,19 @@ def test_a_retelling_that_is_harder_to_follow_is_refused(tmp_path, write):
     reply = persona.ask("Why keep a goat on the deck?")
     assert reply.text.startswith("We kept a goat on the deck for its milk.")
     assert "harder to follow" in reply.trace["checks"][0]["fault"]
+
+
+def test_a_punch_line_is_told_though_it_is_a_scrap_alone(tmp_path, write):
+    def edit(sentence):
+        return Sound(opens=0, unfit=0.7) if "towpath" in sentence else scripted.edit(sentence)
+
+    reply = meg(tmp_path, write, edit=edit).ask("When did the lock keeper come aboard?")
+    assert reply.text.endswith("towpath.")
+
+
+def test_an_answer_that_tells_a_stranger_nothing_is_passed_over(tmp_path, write):
+    library = ScriptedLibrary(tmp_path / "library")
+    text = "Q: Anything more?\n\nA: What else is there? It sank.\n\nQ: And?\n\nA: The barge sank.\n"
+    assert library.build("meg", [write(text)], speaker="A").ask("What sank?").text == (
+        "The barge sank."
+    )

@@ -93,3 +93,21 @@ def test_anothers_deed_is_given_back_to_them(meg):
 def test_what_about_you_takes_the_question_put_to_another(meg):
     overheard = Exchange("Where were you born?", "In Cork.")
     assert "1931" in meg.runtime.agent().respond("What about you?", [], overheard=overheard).text
+
+
+def test_an_answer_that_was_told_already_is_cut_to_its_clause(library, write):
+    said = "We left the barge in a hard winter, and I was taken on at the brickworks."
+    persona = library.build("meg", [write(f"Q: And then?\n\nA: {said}\n")], speaker="A")
+    first, again = talk(persona, "When did you leave the barge?", "Where were you taken on?")
+    assert (first.text, again.text) == (said, "I was taken on at the brickworks.")
+    assert again.citations == first.citations
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("What year", "unknown"), ("Why", "stated")])
+def test_a_year_is_not_taken_from_an_event_that_lacks_the_questions_name(
+    library, write, kind, verdict
+):
+    text = "Q: And?\n\nA: I know Hull.\n\n" * 5 + "Q: And?\n\nA: It rained. It snowed.\n\n" * 2
+    text += "Q: And?\n\nA: I bought the red barge in 1950.\n"
+    persona = library.build("meg", [write(text)], speaker="A")
+    assert persona.ask(f"{kind} was the red barge bought in Hull?").verdict == verdict

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.models
 LIVES = Path(__file__).parents[2] / "training-data" / "lives"
 
 
-@pytest.mark.parametrize(("trainer", "name"), [(editor, "editor"), (reader, "reader-last")])
+@pytest.mark.parametrize(("trainer", "name"), [(editor, "editor"), (reader, "reader-finish")])
 def test_a_few_steps_lower_the_loss_on_another_narrator(tmp_path, trainer, name):
     (tmp_path / "lives").mkdir()
     for file in LIVES.glob("invented-a*"):

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from thinkpersona.agent.weigh import exact, excerpts
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
 from thinkpersona.agent.weigh.reader import Reading
-from thinkpersona.english import words
+from thinkpersona.english import clauses, words
 from thinkpersona.graph import person
-from thinkpersona.graph.schema import Citation
+from thinkpersona.graph.schema import Citation, Span
 from thinkpersona.tools import lines
 
 # A reading's score is its log-odds, plus a share of its passage's rank (see docs/quality.md).
@@ -57,12 +57,21 @@ def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     likely = sorted(found.readings, key=lambda reading: -score(reading, found))[:4]
     sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2.5}
     for reading in sorted(sure, key=lambda reading: -sure[reading]):
-        sentence = reading.sentence
-        stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
-        stray = stray or exact.lacks_the_name(reading.key, found)
-        if sure[reading] >= least and not stray and found.said(sentence).voice != "aside":
+        if sure[reading] >= least and not _is_astray(reading, found):
             return reading
     return None
+
+
+def _is_astray(reading: Reading, found: Evidence) -> bool:
+    sentence = reading.sentence
+    return (
+        found.said(sentence).voice == "aside"
+        or bool(exact.stray_names(sentence, found))
+        or exact.is_of_another(sentence, found)
+        or exact.lacks_the_name(reading.key, found)
+        or exact.times_another_event(sentence, found)
+        or (not found.near and excerpts.is_empty(sentence, found))
+    )
 
 
 def answer(found: Evidence) -> Finding | None:
@@ -110,7 +119,9 @@ def _confirming(found: Evidence) -> Reading | None:
 
 def stated(reading: Reading, found: Evidence) -> Finding:
     """With the sentences around it, or from other passages, that the reader would tell too."""
-    chosen = [reading.sentence]
+    if found.heard(reading.sentence) and (again := _again(reading, found)):
+        return again
+    chosen = [reading.sentence, *_naming(reading, found)]
     before, after = excerpts.neighbours(reading.sentence, found)
     beside = {*before[-1:], *after[:2]}
     # A second age or year, of another event, would only mislead.
@@ -143,6 +154,28 @@ def stated(reading: Reading, found: Evidence) -> Finding:
         key=reading.key,
         score=score(reading, found),
     )
+
+
+def _naming(reading: Reading, found: Evidence) -> list[Citation]:
+    """Where the answer is who its "she" is, the sentence that says so."""
+    said = found.said(reading.sentence)
+    about = found.life.person(said.about)
+    if about is None or words.coverage(reading.key, said.told) > 0:
+        return []
+    return [c for c in about.mentions if words.coverage(reading.key, found.said(c).told) > 0][:1]
+
+
+def _again(reading: Reading, found: Evidence) -> Finding | None:
+    """Of a sentence that was told already, only the clause that answers is said again."""
+    said = found.said(reading.sentence)
+    at = said.told.replace("’", "'").find(reading.key)
+    if not reading.key or at < 0 or said.voice not in ("own", "written"):
+        return None
+    clause = clauses.around(said.told, Span(at, at + len(reading.key)))
+    if found.edit(clause).unfit >= excerpts.UNFIT or found.entails(said.told, clause) < _CONFIRMS:
+        clause = said.told
+    remark = Remark(clause, (said.cited,))
+    return Finding(verdict="stated", opening=(remark,), score=score(reading, found))
 
 
 def refutation(found: Evidence) -> Reading | None:

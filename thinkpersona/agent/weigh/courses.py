@@ -96,7 +96,11 @@ def _beyond(side: re.Match[str], found: Evidence) -> list[Period]:
         return []
     course = [each for each in found.life.periods if each in kind or each is meant]
     beyond = course[course.index(meant) :: 1 if after else -1]
-    return [meant, *(each for each in beyond if each.cited != meant.cited)]
+    beyond = [each for each in beyond if each.cited != meant.cited]
+    # Where one ended as the other began, the undated ones between them are parts of the later.
+    if not after and meant.start:
+        beyond = beyond[next((n for n, p in enumerate(beyond) if p.end == meant.start), 0) :]
+    return [meant, *beyond]
 
 
 def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
@@ -137,7 +141,8 @@ def lifes_work(found: Evidence) -> Finding | None:
     if len(jobs) < 2:
         return None
     main, *others = sorted(jobs, key=weight, reverse=True)[:_MAIN_JOBS]
-    rest = [job for job in jobs if job in others and job.cited != main.cited]
+    turn = jobs.index(main)  # What followed it comes next, since that may say "there".
+    rest = [j for j in (*jobs[turn:], *jobs[:turn]) if j in others and j.cited != main.cited]
     told = (Remark(main.clause, (main.cited,)), *_clauses(rest, found, _OTHER_JOBS_WORDS))
     return Finding(verdict="stated", opening=told)
 

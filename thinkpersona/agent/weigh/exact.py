@@ -28,6 +28,22 @@ def stray_names(sentence: Citation, found: Evidence) -> set[str]:
     return stray
 
 
+def times_another_event(sentence: Citation, found: Evidence) -> bool:
+    """Whether a time was asked for, and none of the question's names stands by this one.
+
+    To a reader, any year looks like the answer to "What year?".
+    """
+    asked = found.question
+    names = words.names(asked.text) - asked.borrowed - set(words.tokens(found.narrator))
+    told = found.life.around(sentence, 1)
+    if asked.kind not in ("year", "length", "age") or not names or not told:
+        return False
+    passages = found.search.store.passages(list(dict.fromkeys(said.passage for said in told)))
+    people = filter(None, (found.life.person(said.about) for said in told))
+    known = " ".join([*(p.window for p in passages), *(person.name for person in people)])
+    return names.isdisjoint(words.tokens(found.search.spelling.meant(known)))
+
+
 def stray_numbers(sentence: Citation, found: Evidence) -> set[str]:
     """The question's numbers that neither stand near the sentence nor follow from it."""
     said = found.said(sentence)

@@ -12,10 +12,12 @@ from thinkpersona.graph.schema import Citation
 
 MAX_WORDS = 72
 OPENS, UNFIT, HANGS = 0.4, 0.45, 0.35  # the editor's chances from which each holds
+_SETS_UP = 0.8
 _BRIEF = 9  # words; such an answer says little without its question
+_SAYS = 2  # content words
 _LEAD_IN = 3  # sentences
 _MOST = 5
-_FRAME_WORDS = 25
+_FRAME_WORDS = 32
 _SAME_QUESTION = 0.55  # likeness
 
 
@@ -30,10 +32,23 @@ def sound(sentence: Citation, found: Evidence) -> Sound:
     heard = found.edit(said.told)
     if said.voice == "aside":
         return heard._replace(unfit=1.0)
-    if set(said.told) & set('"“'):  # A line of dialogue can sound like talk with the interviewer.
+    # A line of dialogue can sound like talk with the interviewer, and a punch line like a scrap.
+    if heard.unfit >= UNFIT and _is_awaited(sentence, found):
+        heard = heard._replace(unfit=0.0)
+    elif set(said.told) & set('"“'):
         heard = heard._replace(unfit=heard.unfit / 2)
     leans = said.antecedent or (said.voice == "reported" and said.told[:1] in '"“')
     return heard._replace(opens=min(heard.opens, 0.2)) if leans else heard
+
+
+def _is_awaited(sentence: Citation, found: Evidence) -> bool:
+    """Whether the sentence before it, in its story, only set it up."""
+    earlier = [s for s in found.life.around(sentence, 1) if s.cited.start < sentence.start]
+    if not earlier or found.life.story_of(earlier[-1].cited) is not found.life.story_of(sentence):
+        return False
+    before = found.edit(earlier[-1].told)
+    worded = len(words.content(found.said(sentence).told)) >= _SAYS
+    return worded and before.hangs >= _SETS_UP and before.unfit < UNFIT
 
 
 def is_fit(sentence: Citation, found: Evidence) -> bool:
@@ -63,8 +78,8 @@ def neighbours(sentence: Citation, found: Evidence) -> tuple[list[Citation], lis
     if story:
         told = [said.cited for said in found.life.told_in(story) if said.voice != "aside"]
     else:
-        passage = found.hit(sentence).passage
-        told = [each for each in (passage.lead, *passage.sentences) if each]
+        passages = [found.hit(sentence).passage] if found.was_returned(sentence) else []
+        told = [each for p in passages for each in (p.lead, *p.sentences) if each]
     return (
         [each for each in told if each.start < sentence.start],
         [each for each in told if each.start > sentence.start],
@@ -81,6 +96,7 @@ def whole(sentences: Sequence[Citation], found: Evidence) -> tuple[Citation, ...
             continue
         if said.antecedent:
             chosen.add(said.antecedent)
+            chosen.update(_bridge(said.antecedent, sentence, chosen, room, found))
         elif not question_of(sentence, found):
             chosen.update(_lead_in(sentence, chosen, room, found))
     last = max(chosen, key=lambda sentence: sentence.start, default=None)
@@ -115,7 +131,7 @@ def gathered(ranked: Sequence[Citation], found: Evidence) -> Finding | None:
 
 
 def framed(finding: Finding, found: Evidence) -> Finding:
-    """An answer that leans on the interviewer's question is told with it, unless it was just put."""
+    """What leans on the interviewer's question is told with it, if the visitor's differs."""
     if finding.verdict != "stated" or finding.opening or len(finding.evidence) < 2:
         return finding
     asked, first = finding.evidence[:2]
@@ -146,6 +162,23 @@ def _lead_in(
             break
     gains = [0.0, *(sound(each, found).opens - sound(sentence, found).opens - 0.1 for each in back)]
     return back[: gains.index(max(gains))]
+
+
+def _bridge(
+    first: Citation, last: Citation, chosen: set[Citation], room: int, found: Evidence
+) -> list[Citation]:
+    """The one sentence that stands between two, where it sets the later one up."""
+    between = [each for each in neighbours(last, found)[0] if each.start > first.start]
+    needed = len(between) == 1 and is_fit(between[0], found)
+    needed = needed and sound(between[0], found).hangs >= HANGS
+    return between if needed and size([*chosen, *between], found) <= room else []
+
+
+def is_empty(sentence: Citation, found: Evidence) -> bool:
+    """Whether it tells a stranger nothing, even with what can be told before it: "I didn't go."."""
+    told = whole([sentence], found)
+    brief = len(words.content(" ".join(found.said(each).told for each in told))) < _SAYS
+    return brief and told[0].speaker == found.narrator and not stands(told[0], found)
 
 
 def _is_filler(sentence: Citation, found: Evidence) -> bool:

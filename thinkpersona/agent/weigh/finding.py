@@ -70,6 +70,9 @@ class Evidence:
         """The one that holds a sentence which was read."""
         return self._hits[sentence]
 
+    def was_returned(self, sentence: Citation) -> bool:
+        return sentence in self._hits
+
     def said(self, sentence: Citation) -> Statement:
         return lines.statement(sentence, self.life)
 

@@ -4,6 +4,7 @@ A small chat model can't judge whether its evidence answers a question. An extra
 can, and since it points at the words instead of writing them, it can't invent an answer.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -100,13 +101,20 @@ def read(
             found.append(
                 Reading(
                     sentence=sentence,
-                    key=shown.context[first[0] : last[1]].rpartition("]")[2].strip(),
+                    key=_words(shown.context, first[0], last[1]).rpartition("]")[2].strip(),
                     answers=float(odds[[START, END]].mean()),
                     refutes=float(odds[REFUTES]),
                     needed=float(logits[tokens, NEEDED].mean()),
                 )
             )
     return found
+
+
+def _words(text: str, start: int, end: int) -> str:
+    """A token may be part of a word."""
+    before, after = re.search(r"[\w']*$", text[:start]), re.match(r"\w*", text[end:])
+    assert before and after
+    return before[0] + text[start:end] + after[0]
 
 
 def _ordered(lines: Iterable[Line]) -> list[Line]:

@@ -26,6 +26,9 @@ _TRIED = 3  # stories, which are cut to length and heard by the editor
 _ROUGH_WEIGHT = 1.0
 _THIN_WEIGHT = 3.0
 _FULL = 30  # words
+_SCANT = 16
+_BESIDE = 300  # characters
+_ON_TOPIC = 0.2
 _SMOOTH = 0.45
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
@@ -61,7 +64,11 @@ def story(found: Evidence) -> Finding | None:
         return None
     first, *others = ranked
     evidence, added = told[first.heart], tuple[Citation, ...]()
-    if others and breadth(found) > 0.3 and worth(others[0]) >= max(worth(first) - _CLOSE, _SECOND):
+    if excerpts.size(evidence, found) < _SCANT:
+        evidence = _filled(evidence, found)
+    elif (
+        others and breadth(found) > 0.3 and worth(others[0]) >= max(worth(first) - _CLOSE, _SECOND)
+    ):
         shorter = _excerpt(first.told, found, 3, 55, first.heart)
         room = found.room - 12 - excerpts.size(shorter, found)
         second = _excerpt(others[0].told, found, 2, room, others[0].heart)
@@ -74,6 +81,19 @@ def story(found: Evidence) -> Finding | None:
     return Finding(
         verdict="stated", evidence=evidence, core=evidence, second=added, score=first.score
     )
+
+
+def _filled(evidence: tuple[Citation, ...], found: Evidence) -> tuple[Citation, ...]:
+    """A scant answer, with what was said just before and after it on the same topic."""
+    own = [cited for cited in evidence if cited.speaker == found.narrator]
+    chosen = list(own)
+    for said in found.life.around(own[0], 3) if own else ():
+        apt = aptness(said, found.question.topics) - said.salience >= _ON_TOPIC
+        close = abs(said.cited.start - own[0].start) < _BESIDE and not found.heard(said.cited)
+        fits = excerpts.size([*chosen, said.cited], found) <= min(2 * _FULL, found.room)
+        if apt and close and fits and excerpts.follows(said.cited, chosen, found):
+            chosen.append(said.cited)
+    return excerpts.whole(chosen, found)
 
 
 def _recalled(candidate: Candidate, found: Evidence) -> Finding:

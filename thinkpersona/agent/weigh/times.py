@@ -128,6 +128,7 @@ def _events(found: Evidence) -> list[Statement]:
         for sentence in hit.passage.sentences:
             said, text = found.said(sentence), found.question.text
             stray = exact.stray_names(sentence, found) or exact.is_of_another(sentence, found)
+            stray = stray or exact.times_another_event(sentence, found)
             anothers = answers.is_anothers(sentence, found)
             if said.voice in ("own", "written") and not stray and not anothers:
                 score = found.likeness(said.told) + 0.2 * words.coverage(text, said.told)
