@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # llama.cpp's vision and program libraries are of no use here, and take minutes to compile.
 export CMAKE_ARGS := -DLLAVA_BUILD=OFF "-DCMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/llama.cmake" $(CMAKE_ARGS)
+# uv compiles no bytecode, so without a cache each process would compile every library anew.
+unexport PYTHONDONTWRITEBYTECODE
 DEV := --editable '.[train,evals,cluster,neo4j,audio,dev]'
 
 .PHONY: chat serve test pytest test-neo4j test-gpu soak kills reference lint
