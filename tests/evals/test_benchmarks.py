@@ -235,6 +235,12 @@ def test_rolebench_counts_reasoning_and_keeps_psy_cots_out_of_the_reply(play, sa
     assert "nosy" in model.prompts[-1] and found["label"].endswith("psy-cot")
 
 
+def test_rolebench_counts_replies_that_loop(play, save):
+    said = ("I am not sure that I know. " * 2, "I am not sure, and I am not sure why.")
+    made = [{"predict": reply, "label": "No."} for reply in said]
+    assert play("rolebench", [save(made)], Model(replies={}))["repeats_itself"] == 0.5
+
+
 def test_one_command_runs_each_table_that_has_its_files(run, save, tmp_path, monkeypatch):
     model = Model(replies={"": "I bake"})
     monkeypatch.setattr(models.Models, "choose", lambda *_: model)

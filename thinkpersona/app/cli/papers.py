@@ -59,8 +59,8 @@ SIZES = {
     "cpu": Size(
         roles=200,
         role_tokens=56,
-        instructions=200,
-        instruction_tokens=96,
+        instructions=96,
+        instruction_tokens=64,
         supports=_ALL,
         decisions=40,
         words=300,

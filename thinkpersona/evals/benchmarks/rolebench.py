@@ -1,10 +1,12 @@
 """RoleBench (Wang et al., 2023): a reply in a role, against reference replies."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from thinkpersona.english import words
 from thinkpersona.evals.benchmarks import overlap
 from thinkpersona.evals.benchmarks.runner import Figures, Item, Setup, means
 from thinkpersona.methods import psy_cot
@@ -13,6 +15,7 @@ from thinkpersona.system import forms
 from thinkpersona.system.journal import Row
 
 AT_ONCE = 12
+_LOOP = 6  # words in a row that a reply says twice
 
 
 class Question(BaseModel):
@@ -56,6 +59,12 @@ def play(item: Item, setup: Setup) -> Row:
 
 
 def figures(rows: Sequence[Row]) -> Figures:
-    return means(
-        row["scores"] | {"reasons_aloud": psy_cot.is_aloud(row.get("reply", ""))} for row in rows
-    )
+    return means(row["scores"] | _faults(row.get("reply", "")) for row in rows)
+
+
+@lru_cache(maxsize=10_000)  # The bootstrap meets each reply a thousand times.
+def _faults(reply: str) -> dict[str, bool]:
+    """Ours: two that overlap with a reference hardly shows."""
+    said = words.tokens(reply)
+    runs = [tuple(said[at : at + _LOOP]) for at in range(len(said) - _LOOP + 1)]
+    return {"reasons_aloud": psy_cot.is_aloud(reply), "repeats_itself": len({*runs}) < len(runs)}
