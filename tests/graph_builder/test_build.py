@@ -3,6 +3,7 @@ import pytest
 from tests.scripted import INTERVIEW, OtherModel, ScriptedLibrary, ScriptedVoice, faithful
 from thinkpersona import InputError, RunError
 from thinkpersona.graph.schema import KINDS
+from thinkpersona.graph_builder import prompts
 
 
 def extracted(write, text, reply):
@@ -150,6 +151,12 @@ def test_any_chat_model_can_extract(library, write):
     model = OtherModel(pieces=["<think>1|event|I|sold|cows</think>Here:\n1|event|I|sold|the farm"])
     built = library.build("one", [write("I sold the farm and cows.")], speaker="R", model=model)
     assert [fact.tail for fact in built.runtime.store.facts()] == ["the farm"]
+
+
+def test_a_preposition_in_a_field_of_its_own_joins_its_relation():
+    reply = "1|event|I|moved|to|Leeds|1952|not specified\n2|event|I|moved|in|1953"
+    read = [(claim.relation, claim.tail, claim.when) for _, claim in prompts.parse(reply)]
+    assert read == [("moved to", "Leeds", "1952"), ("moved", "in", "1953")]
 
 
 @pytest.mark.parametrize(
