@@ -8,10 +8,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tracers.context import collect_runs
 
+from tests.app.running import running
 from thinkpersona.system import privacy
 
 ROOT = Path(__file__).parents[1]
@@ -97,3 +99,17 @@ def test_the_commands_switch_telemetry_off(run, monkeypatch):
     monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
     run("list")
     assert os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1"
+
+
+def test_the_app_reports_to_no_opentelemetry_provider(library, monkeypatch):
+    trace, asked = pytest.importorskip("opentelemetry.trace"), []
+
+    class Provider(trace.TracerProvider):
+        def get_tracer(self, name, *_, **__):
+            asked.append(name)
+            return trace.NoOpTracer()
+
+    monkeypatch.setattr(trace, "get_tracer_provider", Provider)
+    with running(library) as served:
+        httpx.get(f"{served.url}/v1/models").raise_for_status()
+    assert asked == []
