@@ -40,6 +40,7 @@ class Size:
     words: int
     methods: int
     judged: int
+    scene_turns: int
     rapo_steps: int
 
 
@@ -54,6 +55,7 @@ SIZES = {
         words=90,
         methods=1,
         judged=1,
+        scene_turns=1,
         rapo_steps=1,
     ),
     "cpu": Size(
@@ -64,8 +66,9 @@ SIZES = {
         supports=_ALL,
         decisions=40,
         words=300,
-        methods=40,
+        methods=24,
         judged=30,
+        scene_turns=4,
         rapo_steps=100,
     ),
     "gpu": Size(
@@ -78,6 +81,7 @@ SIZES = {
         words=1500,
         methods=_ALL,
         judged=_ALL,
+        scene_turns=20,
         rapo_steps=1000,
     ),
 }
@@ -157,15 +161,16 @@ def _commands(
             yield "eval rolebench", _ROLES, [*how, "--tokens", size.role_tokens]
             yield "eval consistency", "dev", [*how, "--mode", "improvise"]
     elif table == Table.JUDGED:
-        for name, file in (
-            ("incharacter", "benchmarks/incharacter"),
-            ("characterbench", "benchmarks/characterbench"),
-            ("coser", "benchmarks/coser/scenes.json"),
-            ("consistency", "dev"),
+        brief = ["--tokens", size.role_tokens]
+        for name, file, own in (
+            ("incharacter", "benchmarks/incharacter", brief),
+            ("characterbench", "benchmarks/characterbench", brief),
+            ("coser", "benchmarks/coser/scenes.json", [*brief, "--turns", size.scene_turns]),
+            ("consistency", "dev", []),
         ):
             for label, each in (("base", _BASE), ("voice", "quick")):
                 who = ["--model", each, "--label", label]
-                yield f"eval {name}", file, [*who, "--judge", model, "--limit", size.judged]
+                yield f"eval {name}", file, [*who, "--judge", model, "--limit", size.judged, *own]
     else:
         for plain in (["--grpo"], []):
             yield "train rapo", "train", ["--steps", size.rapo_steps, *plain]
