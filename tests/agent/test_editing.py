@@ -5,6 +5,7 @@ import pytest
 from tests import scripted
 from tests.scripted import ScriptedLibrary, ScriptedVoice
 from thinkpersona.agent.weigh.editor import Sound
+from thinkpersona.english import clauses
 
 INTERVIEW = """\
 Q: And as a girl?
@@ -72,3 +73,16 @@ def test_an_answer_that_tells_a_stranger_nothing_is_passed_over(tmp_path, write)
     assert library.build("meg", [write(text)], speaker="A").ask("What sank?").text == (
         "The barge sank."
     )
+
+
+@pytest.mark.parametrize(
+    ("tell", "kept"),
+    [
+        ("The dog chased him along the length of the towpath.", False),
+        ("Chased him along the whole length of the towpath.", False),
+        ("The dog chased him along the whole length.", True),
+    ],
+)
+def test_a_retelling_may_end_a_clause_early_but_not_tear_it(tell, kept):
+    said = "It rained, and the dog chased him along the whole length of the towpath."
+    assert clauses.is_torn(said, tell) is not kept

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.noted import Noted
+from tests.scripted import ScriptedLibrary, ScriptedVoice
 from thinkpersona.agent.prompts import Exchange
 from thinkpersona.graph.life import When
 
@@ -111,3 +112,16 @@ def test_a_year_is_not_taken_from_an_event_that_lacks_the_questions_name(
     text += "Q: And?\n\nA: I bought the red barge in 1950.\n"
     persona = library.build("meg", [write(text)], speaker="A")
     assert persona.ask(f"{kind} was the red barge bought in Hull?").verdict == verdict
+
+
+def test_the_graphs_guess_at_a_pronoun_is_never_spoken_as_a_fact(tmp_path, write):
+    voice = ScriptedVoice(replies={"tell": "My cousin Sam Pike begged for soup."})
+    text = "Q: Who?\n\nA: Sam Pike was my cousin.\n\nQ: And?\n\nA: Somebody begged for soup.\n"
+    library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)
+    noted = Noted(persona := library.build("meg", [write(text)], speaker="A"))
+    noted.person("Sam Pike", "Sam Pike", "cousin")
+    noted.sentence("begged", about="Sam Pike")
+    noted.keep()
+    reply = persona.ask("Who begged for soup?")
+    assert reply.text == "Somebody begged for soup."
+    assert "not in the evidence" in reply.trace["checks"][0]["fault"]

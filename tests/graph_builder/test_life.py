@@ -383,3 +383,12 @@ def test_any_text_gives_a_life(pieces, label):
     assert [note.cited for run in runs for note in run] == passage.sentences
     assert all(stories.story(run, {}).title for run in runs)
     assert all(period.clause for period in course)
+
+
+@pytest.mark.parametrize(
+    "between", ["It rained. A tinker came to the door.", "It rained. Walt, it was a hard year."]
+)
+def test_a_pronoun_passes_over_one_who_is_far_back_or_only_spoken_to(told, between):
+    far = "My brother Tom was a cook. " * ("tinker" in between)
+    life = told(f"{far}{between} He begged for soup.").runtime.store.life()
+    assert about(life, "soup") == SOMEBODY

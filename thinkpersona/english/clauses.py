@@ -36,6 +36,9 @@ _FILLER = re.compile(
 )
 _ASSENT = re.compile(r"^(?:(?:yes|yeah|sure|well|now|oh|okay)[,.]? )+", re.IGNORECASE)
 _DANGLING = re.compile(r"(?:,? (?:and|or))+$")
+_BREAKS = re.compile(r"[,;:—()\"“”]| - | (?:and|but|so|or|because|when|which|who|that|where)\b")
+_THING = re.compile(r"(?i:the|an?|my|our|his|her|their) ")
+_EMPTY = re.compile(r"know|mean|guess|think|kind|sort|well|like|pretty|much")  # as "you know" is
 _MORE_OF_A_NAME = re.compile(r"(?:(?:,| of(?: the)?| and| &)? (?!I\b)[A-Z][\w.-]*\w)+")
 _NAME_SO_FAR = re.compile(r"(?:(?<= )(?!I )[A-Z][\w.-]* )+$")
 
@@ -57,6 +60,19 @@ def afresh(sentence: str) -> str:
     """Without the "And so" that tied it to a sentence which the listener hasn't heard."""
     rest = _FILLER.sub("", sentence)
     return rest[:1].upper() + rest[1:] if len(rest.split()) > 2 else sentence
+
+
+def is_torn(text: str, retold: str) -> bool:
+    """Whether a retelling keeps one of the clauses without its subject or its middle."""
+    kept, parts = words.content(retold), _BREAKS.split(text)
+    for at, clause in enumerate(parts):
+        elsewhere = words.content(" ".join([*parts[:at], *parts[at + 1 :]]))
+        said = [w for w in words.tokens(clause) if not w.endswith("ly") and not _EMPTY.fullmatch(w)]
+        stems = [stem for word in said for stem in words.content(word) - elsewhere]
+        held = "".join("+" if stem in kept else "-" for stem in stems)
+        if re.search(r"\+-+\+", held) or (re.match(r"-+\+", held) and _THING.match(clause.strip())):
+            return True
+    return False
 
 
 def dating(text: str, phrase: Span) -> str:

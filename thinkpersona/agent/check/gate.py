@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from thinkpersona.agent.weigh.editor import Edit, Sound
 from thinkpersona.agent.weigh.finding import Finding
-from thinkpersona.english import kinship, words
+from thinkpersona.english import clauses, kinship, words
 from thinkpersona.graph import person
 from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import Citation, Correction, touches
@@ -128,6 +128,14 @@ class Check:
         shown = filter(None, (self._question_before(sentence), sentence))
         return " ".join(lines.of_evidence(list(shown), self.narrator, self.life))
 
+    def _vouched(self, sentence: Citation) -> str:
+        """Who a "he" is, is only the graph's guess, unless the question or a citation has them."""
+        about = self.life.person(lines.statement(sentence, self.life).about)
+        plain = " ".join([self.question, *map(self.told, self.finding.evidence)])
+        if about is None or words.coverage(lines.called(about), plain) > 0:
+            return self._marked(sentence)
+        return " ".join(map(self.told, filter(None, (self._question_before(sentence), sentence))))
+
     def _premise(self, grounds: Sequence[Citation]) -> str:
         """The grounds as plain statements, after the sentence that the first may lean on."""
         own = self._own
@@ -155,7 +163,7 @@ class Check:
 
     def _lacking(self, claim: str, echo: str = "") -> str:
         """A fault, if the claim has a name, number or relative that the evidence lacks."""
-        said = " ".join(map(self._marked, self._own))
+        said = " ".join(map(self._vouched, self._own))
         missing = words.unsupported(claim, f"{said} {self.narrator} {echo}")
         missing |= kinship.family(claim) - kinship.family(f"{said} {echo}")
         # A name that opens the sentence looks like any other word, so that word is checked too.
@@ -219,7 +227,10 @@ class Check:
         said = [word for word in said if word in told]
         blocks = SequenceMatcher(None, said, told, autojunk=False).get_matching_blocks()
         kept = sum(block.size for block in blocks)
-        return "its words are in another order" if len(said) - kept > 1 else ""
+        if len(said) - kept > 1:
+            return "its words are in another order"
+        torn = any(clauses.is_torn(self.told(cited), claim) for cited in grounds)
+        return "drops a part of a clause" if torn else ""
 
     def _recasts(self, claim: str, premise: str, grounds: Sequence[Citation]) -> bool:
         """Whether a relative gets a part that the evidence gave to a "him" who may be another."""

@@ -88,6 +88,9 @@ class _Telling:
         spoken = " ".join([*self.said, *(each.text for each in self.held)])
         grounds = {cited for each in self.held for cited in each.evidence if cited in finding.core}
         own = " ".join(map(self.gate.told, grounds))
+        named = words.names(self.gate.question) & words.names(own)
+        if named and named.isdisjoint(words.tokens(spoken)):
+            return True
         if finding.key and words.coverage(finding.key, own) == 1:
             return words.coverage(finding.key, spoken) < _KEPT
         asked = words.content(self.gate.question) & words.content(own)

@@ -31,6 +31,7 @@ _STRANGER = re.compile(
 )
 _THE_SAME = re.compile(r"[Tt]h(?:is|at|e) (?:man|woman|gentleman|lady)")
 _ACTING = re.compile(rf"{_SOME} (?P<sort>{_SORT}{{0,2}}?)(?P<noun>{_DOER}|\w+(?= who\b))\b")
+_NEWCOMER = re.compile(rf"\b[Aa]n? {_SORT}??\w+(?= (?P<verb>\w+))")
 _DESCRIBES = re.compile(r"(?:\b(?:is|was|as|became|be|been|being|like)|['’]s|,)(?: \w+ly| such)? $")
 _HAD = re.compile(
     rf"(?:^|\b(?:I|[Ww]e)(?:['’]ve|(?:['’]ve)? (?:\w+ )?(?:ha(?:d|ve)|got)) |\band )"
@@ -125,6 +126,11 @@ def _is_ordinary(name: str) -> bool:
     said = name.split()
     common = len(said) > 1 and not names.sex(name) and all(map(verbs.is_common, said))
     return common or name in titles.COURTESY
+
+
+def has_a_newcomer(text: str) -> bool:
+    """Whether something new to the listener acts, be it a person or not: "a tinker came"."""
+    return any(_does(text, Span(*m.span()), m["verb"]) for m in _NEWCOMER.finditer(text))
 
 
 def _does(text: str, span: Span, following: str) -> bool:

@@ -20,6 +20,7 @@ _COURTSHIP = 10  # sentences, from "I met Rosa" to "we married"
 _OTHER = 0.5
 _SUBJECT = 0.9
 _IN_PASSING = re.compile(r"\b(?:of|from|like|as|than|without) $")
+_ADDRESSED = re.compile(r", (?:it|you)\b(?! know)")  # "Bob, it was like this."
 _SELF = re.compile(r"\b(?:I|[Ww]e)\b")
 _MINE = re.compile(r"\b(?:me|us)\b")
 _THE_PARENT = re.compile(r"\b[Tt]he(?= (?:mother|father)\b(?! of))")
@@ -90,6 +91,8 @@ class _Listener:
         """Whose deed or words the sentence is, if not the narrator's."""
         if note.adrift:
             self._seen, self._met = [], None
+        elif mentions.has_a_newcomer(note.told):  # The next "he" is no longer one from far back.
+            self._seen = [seen for seen in self._seen if at - seen.at <= 1]
         if note.adrift or note.opens_turn:
             self._subject = None
         if note.asked:
@@ -126,6 +129,12 @@ class _Listener:
         found: list[tuple[Mention, Human]] = []
         now = int(at)
         for mention in mentions.of(text, self._is_name, mentions.ties(note)):
+            if (
+                mention.span.start == 0
+                and _ADDRESSED.match(text, mention.span.end)
+                and not mention.role
+            ):
+                continue
             if mention.kind == "pronoun":
                 acted_on = mention.span.of(text) == "him"
                 human = self._antecedent(mention.sex, now, acted_on=acted_on)
