@@ -26,11 +26,12 @@ THINKER = '''TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ end }}<|im_start|>assistant
 {{ if .Think }}<think>{{ end }}"""'''
 
-# So small a model can't follow instructions. This one is shown examples in their place.
+# So small a model can't follow instructions. This one is shown examples, and the last message.
 COACHED = '''TEMPLATE """1 I worked in a bank. => 1|event|I|worked in|a bank
 1 I sold the farm. => 1|event|I|sold|the farm
 1 I moved to Leeds. => 1|event|I|moved to|Leeds
-{{ .Prompt }} =>"""'''
+{{ range $i, $m := .Messages }}{{ if eq (len (slice $.Messages $i)) 1 }}
+{{- $m.Content }}{{ end }}{{ end }} =>"""'''
 ONE_LINE = 'PARAMETER stop """\n"""'
 
 
