@@ -6,6 +6,7 @@ from tests import scripted
 from tests.scripted import ScriptedLibrary, ScriptedVoice
 from thinkpersona.agent.weigh.editor import Sound
 from thinkpersona.english import clauses
+from thinkpersona.graph.schema import Span
 
 INTERVIEW = """\
 Q: And as a girl?
@@ -86,3 +87,16 @@ def test_an_answer_that_tells_a_stranger_nothing_is_passed_over(tmp_path, write)
 def test_a_retelling_may_end_a_clause_early_but_not_tear_it(tell, kept):
     said = "It rained, and the dog chased him along the whole length of the towpath."
     assert clauses.is_torn(said, tell) is not kept
+
+
+def test_a_clause_does_not_end_on_the_preposition_of_the_next():
+    said = "The storm left my mother with a bad chest from which she never quite recovered."
+    phrase = Span(at := said.index("a bad chest"), at + len("a bad chest"))
+    assert clauses.around(said, phrase) == "The storm left my mother with a bad chest."
+
+
+def test_a_retelling_may_not_say_who_somebody_was(tmp_path, write):
+    persona = meg(tmp_path, write, "That was our goat on the deck for its milk.")
+    reply = persona.ask("Why keep a goat on the deck?")
+    assert reply.text.startswith("We kept a goat")
+    assert "says who" in reply.trace["checks"][0]["fault"]

@@ -273,6 +273,7 @@ def test_the_life_course_is_in_the_order_lived_and_the_narrators_own(told):
         ("Luis, as I have said, was a butcher.", []),
         ("I think Luis sailed and worked as a cook.", []),
         ("I am a believer.", []),
+        ("I see now that my trouble at the mill was my own doing.", []),
     ],
 )
 def test_a_period_has_its_own_clause_and_years(told, text, periods):

@@ -25,7 +25,7 @@ _STOPS = re.compile(
     r"[;—(]| - |,(?! (?!I\b)[A-Z]| \d)|, (?=[A-Z][a-z]+ (?:is|was|had)\b)"
     r"| (?:but|because|which|who|whom|that|so|where|although|though|(?<!a )while|when|except|if)\b"
     r"| (?:and|until|till|after|before|since|as) (?:I|we|my|it|he|she|they|that|there|then|also)\b"
-    r"| at (?:that|the) time\b"
+    r"| at (?:that|the) time\b| (?:from|in|with|of|to|for|at|by|on) (?:which|whom)\b"
 )
 _ASIDE = re.compile(r",? I (?:think|guess|believe|suppose),")
 _RESTS = re.compile(r" (?:in|at|for|from|with|on|near|off|during|to|and|as|by)\b(?! [A-Z]\w+\.?$)")

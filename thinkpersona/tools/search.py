@@ -15,7 +15,7 @@ from thinkpersona.graph.topics import AKIN
 from thinkpersona.tools import lines
 
 _DEPTH = 40  # of each ranked list
-_CANDIDATES = 20  # that reach the reranker
+_CANDIDATES = 28  # that reach the reranker
 _REACH = 4  # sentences around a reply, where a follow-up is likeliest answered
 _HOP_FROM = 3  # facts
 _FUSION = 10  # reciprocal rank fusion's constant

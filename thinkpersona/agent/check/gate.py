@@ -36,6 +36,7 @@ _CLAUSES = re.compile(
     r"[;:—]|, (?=I\b)"
     r"|,? \b(?:because|since|as|after|when|like|but|and|for|which)\b(?= I\b| we\b| my\b)"
 )
+_IDENTIFIES = re.compile(r"(?:That|This|It) (?:was|is) (?:my|our)\b")
 _SELF = {"i", "we"}
 _THEM = {"him", "her", "them", "he", "she", "they"}
 
@@ -229,6 +230,8 @@ class Check:
         kept = sum(block.size for block in blocks)
         if len(said) - kept > 1:
             return "its words are in another order"
+        if (named := _IDENTIFIES.match(claim)) and named[0].lower() not in premise.lower():
+            return "says who somebody was, and the narrator didn't"
         torn = any(clauses.is_torn(self.told(cited), claim) for cited in grounds)
         return "drops a part of a clause" if torn else ""
 

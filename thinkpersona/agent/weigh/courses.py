@@ -180,4 +180,13 @@ def _clauses(periods: Sequence[Period], found: Evidence, room: int) -> tuple[Rem
 
     while sum(len(period.clause.split()) for period in kept) > room and len(kept) > 1:
         kept.remove(min(kept, key=adds))
-    return tuple(Remark(period.clause, (period.cited,)) for period in kept)
+    return tuple(Remark(_as_own(period, found), (period.cited,)) for period in kept)
+
+
+def _as_own(period: Period, found: Evidence) -> str:
+    """A writer may tell of the narrator's birth as the mother's deed."""
+    born = found.life.born
+    birth = period.kind == "home" and born and born.how == "said" and period.cited in born.basis[:1]
+    if birth and not {"i", "me"}.intersection(words.tokens(period.clause)):
+        return f"I was born in {period.what}."
+    return period.clause

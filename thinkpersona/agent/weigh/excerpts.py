@@ -17,6 +17,7 @@ _BRIEF = 9  # words; such an answer says little without its question
 _SAYS = 2  # content words
 _LEAD_IN = 3  # sentences
 _MOST = 5
+_REPEATS = 0.7  # of its words, which another sentence has
 _FRAME_WORDS = 32
 _SAME_QUESTION = 0.55  # likeness
 
@@ -120,6 +121,7 @@ def gathered(ranked: Sequence[Citation], found: Evidence) -> Finding | None:
             not is_fit(sentence, found)
             or said.told.endswith("?")
             or exact.is_of_another(sentence, found)
+            or any(words.coverage(said.told, found.said(each).told) > _REPEATS for each in chosen)
         ):
             continue
         told = whole([*chosen, sentence], found)

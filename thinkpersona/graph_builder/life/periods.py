@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from thinkpersona.english import clauses, dates, words
+from thinkpersona.english import clauses, dates, verbs, words
 from thinkpersona.english.living import Telling
 from thinkpersona.graph.life import Period, When
 from thinkpersona.graph.schema import Span
@@ -17,6 +17,7 @@ _MAX_WORDS = 18  # of a clause that tells of several
 _STILL = re.compile(
     r"(?:Now,? )?(?:I|We)(?: now| still)?(?: am|['’]m| are| own| live| work| run)\b"
 )
+_REFLECTS = re.compile(r"I (?!am |own |live |work |run )(?:[a-z]+ ){1,4}that (?:my|th\w+|it) ")
 _SELF = re.compile(r"\bI\b")
 _BORN = re.compile(r"\b(?:born|birth)\b", re.IGNORECASE)
 _RAISED = re.compile(r"\b(?:grew up|raised|reared|brought up)\b", re.IGNORECASE)
@@ -53,6 +54,9 @@ def _periods(note: Note, found: Sequence[Telling]) -> Iterator[Period]:
     if len(found) > 1 and len(clause.split()) > _MAX_WORDS:
         found = [max(found, key=lambda each: each.chance)]
         clause = clauses.around(text, found[0].span)
+    reflects = _REFLECTS.match(clause)
+    if reflects and not any(map(verbs.is_past, words.tokens(reflects[0]))):
+        return  # "I see now that my trials as a publisher..." only mentions it.
     edited = any(strike.new for strike in note.strikes)
     for kind, span, chance in found:
         if not words.content(clause if edited else span.of(text)) & note.overruled:
