@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from tests import scripted
 from tests.noted import Noted
 from tests.scripted import ScriptedLibrary, ScriptedVoice
+from thinkpersona.agent.conversation import Conversation
 from thinkpersona.agent.prompts import Exchange
+from thinkpersona.agent.reply import Reply
 from thinkpersona.graph.life import When
 
 INTERVIEW = """\
@@ -125,3 +128,21 @@ def test_the_graphs_guess_at_a_pronoun_is_never_spoken_as_a_fact(tmp_path, write
     reply = persona.ask("Who begged for soup?")
     assert reply.text == "Somebody begged for soup."
     assert "not in the evidence" in reply.trace["checks"][0]["fault"]
+
+
+def test_a_thing_that_the_record_returns_to_has_its_story(tmp_path, write):
+    def unsure(question, lines):
+        return [replace(each, answers=-9.0) for each in scripted.read(question, lines)]
+
+    text = "Q: And?\n\nA: I steered the barge.\n\nQ: So?\n\nA: We sold the barge and the mule.\n"
+    library = ScriptedLibrary(tmp_path / "library", read=unsure)
+    persona = library.build("meg", [write(text)], speaker="A")
+    assert "barge" in persona.ask("Tell me about the barge.").text
+    assert persona.ask("Tell me about the mule.").verdict == "unknown"
+
+
+def test_a_follow_up_goes_back_for_a_thing_and_not_for_a_verb():
+    said = (("What was the barge like?", "It was damp."), ("What was your job?", "I kept bees."))
+    replies = [Reply(question=question, text=text, verdict="stated") for question, text in said]
+    assert Conversation(replies).followed("Did you like it?") is replies[1]
+    assert Conversation(replies).followed("Who owned that barge?") is replies[0]

@@ -1,5 +1,6 @@
 """What a conversation has heard so far. It is read from the replies, so nothing else keeps it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from thinkpersona.graph.schema import Citation
 
 _REACH = 5  # exchanges that a follow-up may lean on
 _IMPROVISED_KEPT = 4
+_THING = re.compile(r"\b(?:the|that|this|those|these|your|his|her|their)((?: \w+){1,2})", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Conversation:
 
     def followed(self, question: str) -> Reply | None:
         """What a follow-up leans on: the last reply, unless it names an earlier one's matter."""
-        asked = words.content(question)
+        things = " ".join([*_THING.findall(question), *words.names(question)])
+        asked = words.content(things)
 
         def shared(reply: Reply) -> int:
             return len(asked & words.content(" ".join(exchange(reply))))

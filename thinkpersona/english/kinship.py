@@ -84,10 +84,6 @@ def exclusive(one: str, other: str) -> bool:
     return one != other and one in _FAMILY and other in _FAMILY
 
 
-def same_sex(one: str, other: str) -> bool:
-    return (sex(one) == "she") == (sex(other) == "she") or "cousin" in (one, other)
-
-
 def sex(word: str) -> str:
     """ "he", "she" or "", for a role, a title, or a word such as "girl"."""
     known = base(word) if base(word) in _FAMILY else words.fold(word)

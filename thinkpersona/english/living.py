@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from thinkpersona.english import kinship, names, verbs, words
+from thinkpersona.english import kinship, names, titles, verbs, words
 from thinkpersona.english.sentences import Span
 
 Kind = Literal["job", "home", "school", "marriage"]
@@ -118,7 +118,8 @@ _LEADS: dict[Kind, str] = {
 }
 _COMMENT = re.compile(r" (?:think|guess|believe|know|mean|remember|recall|suppose|heard|saw)\b")
 _ANOTHER = re.compile(rf"\b(?:[Ss]?[Hh]e|[Tt]hey|who|that|which|you|it|{kinship.PATTERN})\b")
-_WORD = re.compile(r"(,? ?)((?:St|Mt|Mrs?|Dr|[A-Z])\.(?:[A-Z]\.)*|[\w&][\w'’-]*)")
+_SHORT = titles.either(titles.SHORT)
+_WORD = re.compile(rf"(,? ?)((?:St|Mt|{_SHORT}|[A-Z])\.(?:[A-Z]\.)*|[\w&][\w'’-]*)")
 _GOES_ON = frozenset("of at in for with".split())
 _SPELLS = words.content(
     "time while year month day week way lot serve spend last next childhood life living "

@@ -15,7 +15,7 @@ _ARGUMENT = {
     "stories": "topic",
     "life_course": "kind",
 }
-_CHOICES = {"stories": tuple(TOPICS), "life_course": get_args(PeriodKind)}
+_CHOICES = {"life_course": get_args(PeriodKind)}
 _YEAR = re.compile(r"\b(1[5-9]\d\d|20\d\d)(['’]?s)?\b")
 
 
@@ -47,5 +47,7 @@ def from_native(tool: str, args: dict[str, Any]) -> Call | None:
         return Call(tool, {"start": int(start), "end": int(end)}) if valid else None
     value = args.get(_ARGUMENT.get(tool, ""))
     valid = tool in _ARGUMENT and isinstance(value, str) and bool(words.tokens(value))
+    if valid and tool == "stories" and value not in TOPICS:  # A topic in the model's own words.
+        return Call("recall", {"query": value})
     valid = valid and value in _CHOICES.get(tool, [value])
     return Call(tool, {_ARGUMENT[tool]: value}) if valid else None

@@ -1,5 +1,6 @@
 """Which sentences to tell, so that a stranger can follow them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ _MOST = 5
 _REPEATS = 0.7  # of its words, which another sentence has
 _FRAME_WORDS = 32
 _SAME_QUESTION = 0.55  # likeness
+_TO_YOU = re.compile(r"\byou\b(?! know\b)", re.IGNORECASE)
 
 
 def size(sentences: Iterable[Citation], found: Evidence) -> int:
@@ -31,7 +33,8 @@ def sound(sentence: Citation, found: Evidence) -> Sound:
     """As the editor hears it, with what the graph knows: a quotation needs its speaker."""
     said = found.said(sentence)
     heard = found.edit(said.told)
-    if said.voice == "aside":
+    asks_back = said.told.endswith("?") and not set(said.told) & set('"“”')
+    if said.voice == "aside" or (asks_back and _TO_YOU.search(said.told)):
         return heard._replace(unfit=1.0)
     # A line of dialogue can sound like talk with the interviewer, and a punch line like a scrap.
     if heard.unfit >= UNFIT and _is_awaited(sentence, found):

@@ -60,6 +60,7 @@ def _open(found: Evidence) -> Finding | None:
         or courses.lifes_work(found)
         or stories.story(found)
         or answers.answer(found)
+        or stories.named(found)
     )
 
 

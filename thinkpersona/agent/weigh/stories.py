@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from thinkpersona.agent.weigh import exact, excerpts
 from thinkpersona.agent.weigh.finding import Evidence, Finding, Remark
+from thinkpersona.english import words
 from thinkpersona.graph.life import Statement, Story
 from thinkpersona.graph.schema import Citation
 from thinkpersona.graph.topics import TOPICS
@@ -33,6 +34,8 @@ _SMOOTH = 0.45
 _CLOSE = 0.7  # A second story that scores within this of the first is told too.
 _MAX_SENTENCES = 5
 _MORE_WORDS = 95
+_ASKING = words.content("tell talk describe remember hear story like please")
+_SUBJECT_WORDS = 2
 _PARAGRAPH = 4  # characters
 
 
@@ -120,6 +123,26 @@ def offered(found: Evidence) -> Finding | None:
         if not any(found.heard(said.cited) for said in told):
             evidence = _excerpt(told, found, _MAX_SENTENCES - 1)
             return Finding(verdict="stated", evidence=evidence, core=evidence) if evidence else None
+    return None
+
+
+def named(found: Evidence) -> Finding | None:
+    """To "Tell me about the ferry", a story in which the narrator speaks of it."""
+    asked = found.question
+    wanted = words.content(asked.text) - _ASKING
+    if asked.leans or not 0 < len(wanted) <= _SUBJECT_WORDS or "your" in words.tokens(asked.text):
+        return None
+    read = map(found.said, found.read)
+    holding = [s for s in read if wanted <= words.content(s.told) and s.voice in ("own", "written")]
+    if len({said.passage for said in holding}) < 2:  # It came up only in passing.
+        return None
+    fresh = [s for s in holding if not found.heard(s.cited) and excerpts.is_fit(s.cited, found)]
+    for said in sorted(fresh, key=lambda s: -found.likeness(s.told) - 0.3 * (not s.about)):
+        held = found.life.story_of(said.cited)
+        told = found.life.told_in(held) if held else [said]
+        evidence = _excerpt(told, found, _MAX_SENTENCES - 1, heart=said.cited)
+        if said.cited in evidence:
+            return Finding(verdict="stated", evidence=evidence, core=evidence)
     return None
 
 

@@ -12,6 +12,7 @@ from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.search import Focus
 
 _SAME_EVENT = 0.45  # likeness to the question, with a share of the passage's rank
+_WORDS = 60
 _APART = re.compile(
     r"how (?:long|many years) (?:(?:was (?:it|there) )?between (.+) and"
     r"|(?:after|before) (.+?),? (?:did|was|were|had)\b(?= (?:you|your|the|he|she|they|it)\b)"
@@ -63,9 +64,15 @@ def between(found: Evidence) -> Finding | None:
     dated = dated or [s for s in named if set(map(str, years)) & words.numbers(s.told)]
     chosen: list[Statement] = []
     for said in sorted(dated, key=lambda said: (bool(said.about), -said.salience)):
-        if not chosen or excerpts.size([s.cited for s in (*chosen, said)], found) <= 60:
+        if not chosen or excerpts.size([s.cited for s in (*chosen, said)], found) <= _WORDS:
             chosen.append(said)
     core = tuple(said.cited for said in chosen)
+    if len(core) == 1:  # "1947 was the hard one" only opens its story.
+        for each in excerpts.neighbours(core[0], found)[1][:2]:
+            when = found.said(each).when
+            if (when and when.year not in years) or excerpts.size([*core, each], found) > _WORDS:
+                break
+            core += (each,) * excerpts.follows(each, core, found)
     closing = tuple(filter(None, map(dating, chosen))) if len(chosen) == 1 else ()
     evidence = excerpts.whole(core, found)
     return (
