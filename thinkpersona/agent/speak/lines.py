@@ -25,7 +25,7 @@ OFFERS = (
     "Would you like to hear about {} instead?",
     "But do ask me about {}.",
     "What I can tell you about is {}. Shall I?",
-    "There is something about {}, though, if you'd care to hear it.",
+    "I did speak of {}, though, if you'd care to hear it.",
 )
 INVITATIONS = ("Shall I tell you about {}?", "You might ask me about {}.")
 ASK_ON = "Ask me about another part of my life, and I'll look."
