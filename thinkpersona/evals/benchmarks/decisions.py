@@ -129,7 +129,8 @@ def play(item: Item, setup: Setup) -> Row:
 
 def figures(rows: Sequence[Row]) -> Figures:
     """With CHARMAP's lead over each baseline. Both played every item, so its interval is paired."""
-    shares, found = means(row["scores"] for row in rows), {}
+    shares = means(row["scores"] for row in rows)
+    found: Figures = {}
     for kind in ("", "support: "):
         own = {name.removeprefix(kind): v for name, v in shares.items() if name.startswith(kind)}
         own = {name: share for name, share in own.items() if ":" not in name}
@@ -165,7 +166,7 @@ def _contexts(
             recalled=recalled,
         )
         made = {method: memory.context(method, case.dilemma) for method in METHODS}
-    quoted = {
+    quoted: dict[str, list[Span]] = {
         method: [passage.span for passage in context.passages]
         + [
             Span(e.cited.start, e.cited.end)
