@@ -181,3 +181,14 @@ def test_the_chosen_gpu_layers_reach_every_model(monkeypatch, found, layers):
     monkeypatch.setenv("THINKPERSONA_GPU_LAYERS", "3")
     monkeypatch.setattr(native, "gpus", lambda: found)
     assert native._layers(None) == layers
+
+
+@pytest.mark.parametrize("unrepeated", [False, True])
+def test_a_loop_can_be_barred(tiny_gguf, unrepeated):
+    def stubborn(logits, _):
+        return logits[0] + 1e3 * (np.arange(logits.shape[1]) == 9) * (logits[0] > logits.min())
+
+    job = Generation(prompt=[5], max_tokens=12, steer=stubborn, unrepeated=unrepeated)
+    said = Engine(tiny_gguf).complete(job).tokens
+    runs = [tuple(said[at : at + 4]) for at in range(len(said) - 3)]
+    assert said[:4] == [9] * 4 and (len(set(runs)) == len(runs)) == unrepeated

@@ -159,11 +159,13 @@ class ChatGGUF(BaseChatModel):
             return
         # A model that was told not to think may start all the same, and a reply has no room for it.
         thinks = opening if len(opening := renderer.following(thought.OPEN, True)) == 1 else []
-        barred = kwargs.get("never_first", "" if prefill else _unasked(self.loaded, messages))
+        astray = _is_untaught(self.loaded, messages)
+        barred = kwargs.get("never_first", FIRST_STEP if astray and not prefill else "")
         job = Generation(
             prompt=prompt,
             draft=True,
             never_first=[*engine.model.tokenize(barred, False)[:1], *thinks],
+            unrepeated=astray and not tools,
             grammar=Grammar(engine.model.vocab, schema) if schema else None,
             max_tokens=kwargs.get("max_tokens", self.max_tokens),
             temperature=kwargs.get("temperature", self.temperature),
@@ -192,14 +194,14 @@ class ChatGGUF(BaseChatModel):
         yield _last(engine, len(job.prompt), len(job.tokens), job.reused, finish)
 
 
-def _unasked(model: Loaded, messages: Sequence[BaseMessage]) -> str:
-    """Under a free prompt our own tunes slip into Psy-CoT, so they may not open with its label.
+def _is_untaught(model: Loaded, messages: Sequence[BaseMessage]) -> bool:
+    """Whether a tune of ours has a free prompt, where it would slip into Psy-CoT, and loop.
 
     A compact prompt, which opens in lower case, is left alone: its reply may start with "Percy".
     """
     first = messages[0].text if messages else ""
     free = not first[:1].islower() and not first.endswith(REFLECT)
-    return FIRST_STEP if free and model.style in OURS else ""
+    return free and model.style in OURS
 
 
 def _last(engine: "Engine", given: int, made: int, reused: int, finish: str) -> ChatGenerationChunk:

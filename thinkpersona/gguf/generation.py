@@ -16,6 +16,7 @@ Finish = Literal["stop", "length", "cancelled", "failed"]
 Steer = Callable[[Logits, Sequence[int]], Logits]
 
 _TOP_K = 40
+_RUN = 4  # tokens
 _MIN_MATCH = 2
 _MAX_DRAFT = 8
 
@@ -29,6 +30,7 @@ class Generation:
     grammar: "Grammar | None" = None
     draft: bool = False  # whether to guess ahead where the reply copies from its prompt
     never_first: Sequence[int] = ()  # tokens that may not open the reply
+    unrepeated: bool = False  # whether no run of its own tokens may come twice
     forced: Sequence[int] = ()  # a reply to score, in place of choosing one
     shadows: Sequence[Sequence[int]] = ()  # more prompts, which the same tokens continue
     steer: Steer | None = None  # gets the prompt's logits and then each shadow's
@@ -60,10 +62,11 @@ class Generation:
 
     def allowed(self, logits: Logits) -> Logits:
         """Of one stream or several. They stay finite, since steering subtracts them."""
-        if self.tokens or not self.never_first:
+        barred = self.never_first if not self.tokens else self._repeating()
+        if not barred:
             return logits
         lowered = logits.copy()
-        lowered[..., list(self.never_first)] = logits.min()
+        lowered[..., list(barred)] = logits.min()
         return lowered
 
     def extend(self, logits: Logits, ends: Callable[[int], bool]) -> None:
@@ -82,6 +85,12 @@ class Generation:
         self.tokens.append(token)
         if len(self.tokens) == self.max_tokens:
             self.finish = "length"
+
+    def _repeating(self) -> list[int]:
+        """The tokens that would end a run which the reply has had already."""
+        said, lead = self.tokens, _RUN - 1
+        starts = range(len(said) - lead) if self.unrepeated else ()
+        return [said[at + lead] for at in starts if said[at : at + lead] == said[-lead:]]
 
     def _pick(self, logits: Logits) -> int:
         if self.temperature <= 0:
