@@ -40,7 +40,8 @@ export function graph(data, narrator, list, signal) {
       else choose(target.data("key"));
     });
     let width = cy.width(); // Only a new width is drawn anew, so that a list below keeps the focus.
-    cy.on("resize", () => width !== (width = cy.width()) && choose(chooser.value));
+    // The event is delayed, and may come after the view has closed.
+    cy.on("resize", () => !signal.aborted && width !== (width = cy.width()) && choose(chooser.value));
     signal.addEventListener("abort", () => cy.destroy());
     choose("");
   }));
