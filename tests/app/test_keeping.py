@@ -19,8 +19,10 @@ from thinkpersona.library import backups, exchange
 ROSA, HOME = "/api/personas/rosa", "Where did you grow up?"
 
 
-def reply(http, name="rosa"):
-    lines = http.post(f"/api/personas/{name}/chats/one", json={"question": HOME}).text.splitlines()
+def reply(http, name="rosa", chat="one"):
+    lines = http.post(
+        f"/api/personas/{name}/chats/{chat}", json={"question": HOME}
+    ).text.splitlines()
     return json.loads(lines[-1])["turn"]["text"]
 
 
@@ -49,7 +51,7 @@ def test_a_backup_is_restored_beside_its_persona_with_all_that_was_kept(backup, 
         assert len(http.get(f"{copy}/chats").json()) == chats
         assert http.get(f"{copy}/recording?source=rosa.txt").content == b"RIFF-invented" * 50
         assert Image.open(io.BytesIO(http.get(f"{copy}/portrait").content)).size == (512, 512)
-        assert reply(http, name) == told
+        assert reply(http, name, "two") == told
     assert "Cobh" in told
     # A portrait is no stray file that might hold the words.
     library.forget("rosa", about="football")

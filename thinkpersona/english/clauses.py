@@ -36,7 +36,9 @@ _FILLER = re.compile(
 )
 _ASSENT = re.compile(r"^(?:(?:yes|yeah|sure|well|now|oh|okay)[,.]? )+", re.IGNORECASE)
 _DANGLING = re.compile(r"(?:,? (?:and|or))+$")
-_BREAKS = re.compile(r"[,;:—()\"“”]| - | (?:and|but|so|or|because|when|which|who|that|where)\b")
+_BREAKS = re.compile(
+    r"[,;:—()\"“”]|[.?!] | - | (?:and|but|so|or|because|when|which|who|that|where)\b"
+)
 _THING = re.compile(r"(?i:the|an?|my|our|his|her|their) ")
 _EMPTY = re.compile(r"know|mean|guess|think|kind|sort|well|like|pretty|much")  # as "you know" is
 _MORE_OF_A_NAME = re.compile(r"(?:(?:,| of(?: the)?| and| &)? (?!I\b)[A-Z][\w.-]*\w)+")

@@ -1,10 +1,16 @@
-"""What `infer` and `improvise` go on, once the record has been found not to answer."""
+"""What `infer` and `improvise` go on, where the record doesn't answer."""
+
+import re
+from dataclasses import replace
 
 from thinkpersona.agent.weigh import excerpts
 from thinkpersona.agent.weigh.finding import Evidence, Finding
 from thinkpersona.graph.schema import touches
 from thinkpersona.tools.search import BELIEFS
 
+_WOULD = re.compile(
+    r"\W*(?:\w+ )?would you\b(?! (?:please|tell|mind|say|describe)\b)", re.IGNORECASE
+)
 _BEARS_ON = 0.25
 _VIEWS = ("beliefs", "advice", "faith", "character")
 
@@ -26,6 +32,19 @@ def inferred(found: Evidence) -> Finding | None:
     score, sentence = best
     evidence = excerpts.whole([sentence], found)
     return Finding(verdict="inferred", evidence=evidence, core=(sentence,), score=score)
+
+
+def supposed(finding: Finding, found: Evidence) -> Finding:
+    """To "Would you...?", the narrator's words on a like matter are grounds for a guess."""
+    unasked = all(cited.speaker == found.narrator for cited in finding.evidence)
+    if (
+        finding.verdict == "stated"
+        and finding.core
+        and unasked
+        and _WOULD.match(found.question.text)
+    ):
+        return replace(finding, verdict="inferred", key="", opening=(), closing=(), second=())
+    return finding
 
 
 def improvised(found: Evidence) -> Finding:

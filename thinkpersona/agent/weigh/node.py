@@ -100,6 +100,8 @@ def weigh(state: State, runtime: Runtime[Context]) -> Update:
     )
     with run.trace.timed("read"):
         finding = _judge(found, state, run)
+        if finding and run.mode == "infer":
+            finding = beyond.supposed(finding, found)
         if finding is None and state.looks + 1 == LOOKS and run.mode != "strict":
             everything = replace(found, hits=state.hits)
             finding = (beyond.inferred if run.mode == "infer" else beyond.improvised)(everything)

@@ -23,7 +23,7 @@ _APART = re.compile(
 
 def age(found: Evidence) -> Finding | None:
     reading, born = answers.best(found), found.life.born
-    if reading and answers.is_anothers(reading.sentence, found):
+    if reading and answers.is_anothers(reading.sentence, found, answers.OWN_IF_ASKED):
         return answers.corrected(reading, found)
     if reading and any(len(number) < 3 for number in words.numbers(reading.key)):
         of_another_story = found.near and not found.is_near(reading.sentence)
@@ -41,7 +41,7 @@ def age(found: Evidence) -> Finding | None:
 
 def year(found: Evidence) -> Finding | None:
     reading = answers.best(found)
-    if reading and answers.is_anothers(reading.sentence, found):
+    if reading and answers.is_anothers(reading.sentence, found, answers.OWN_IF_ASKED):
         return answers.corrected(reading, found)
     if reading and (remark := dating(found.said(reading.sentence))):
         return replace(answers.stated(reading, found), closing=(remark,))
