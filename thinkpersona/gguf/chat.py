@@ -160,7 +160,8 @@ class ChatGGUF(BaseChatModel):
         # A model that was told not to think may start all the same, and a reply has no room for it.
         thinks = opening if len(opening := renderer.following(thought.OPEN, True)) == 1 else []
         astray = _is_untaught(self.loaded, messages)
-        barred = kwargs.get("never_first", FIRST_STEP if astray and not prefill else "")
+        unasked = astray and not prefill and not messages[0].text.endswith(REFLECT)
+        barred = kwargs.get("never_first", FIRST_STEP if unasked else "")
         job = Generation(
             prompt=prompt,
             draft=True,
@@ -199,9 +200,7 @@ def _is_untaught(model: Loaded, messages: Sequence[BaseMessage]) -> bool:
 
     A compact prompt, which opens in lower case, is left alone: its reply may start with "Percy".
     """
-    first = messages[0].text if messages else ""
-    free = not first[:1].islower() and not first.endswith(REFLECT)
-    return free and model.style in OURS
+    return bool(messages) and not messages[0].text[:1].islower() and model.style in OURS
 
 
 def _last(engine: "Engine", given: int, made: int, reused: int, finish: str) -> ChatGenerationChunk:
