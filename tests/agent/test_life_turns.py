@@ -146,3 +146,10 @@ def test_a_follow_up_goes_back_for_a_thing_and_not_for_a_verb():
     replies = [Reply(question=question, text=text, verdict="stated") for question, text in said]
     assert Conversation(replies).followed("Did you like it?") is replies[1]
     assert Conversation(replies).followed("Who owned that barge?") is replies[0]
+
+
+def test_a_mark_that_the_model_copies_is_not_spoken(meg):
+    meg.runtime.models().chat.replies["tell"] = "[my cousin Sam Pike] He climbed the church tower."
+    reply = meg.ask("Who climbed the church tower?")
+    assert reply.trace["checks"][0] == {"sentence": "He climbed the church tower.", "fault": None}
+    assert "[" not in reply.text

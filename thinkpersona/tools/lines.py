@@ -47,6 +47,14 @@ def called(person: Person) -> str:
     return f"my {person.role} {person.name}".strip()
 
 
+def unmarked(sentence: str, shown: Sequence[str]) -> str:
+    """Without the marks of these lines, which a model may copy into its speech."""
+    for line in shown:
+        if line.startswith("[") and "] " in line:
+            sentence = sentence.replace(line[: line.index("] ") + 1], "")
+    return words.one_line(sentence)
+
+
 def _asked(question: Citation) -> str:
     return f"Q: {words.spoken(question.quote)[-_MAX_QUESTION:]}"
 

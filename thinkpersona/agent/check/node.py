@@ -12,7 +12,7 @@ from thinkpersona.agent.weigh.excerpts import OPENS
 from thinkpersona.agent.weigh.finding import Remark
 from thinkpersona.english import clauses, words
 from thinkpersona.graph.schema import Citation
-from thinkpersona.tools.lines import called, statement
+from thinkpersona.tools.lines import called, statement, unmarked
 
 _DRAFTS = 2
 _MAX_IMPROVISED = 90  # words
@@ -35,7 +35,7 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
     )
     telling = _Telling(run, gate)
     with run.trace.timed("speak"):
-        for sentence in map(words.one_line, draft.sentences):
+        for sentence in (unmarked(each, draft.speech.lines) for each in draft.sentences):
             if draft.speech.is_private(sentence):
                 run.trace.checks.append({"sentence": sentence, "fault": "a step of the reasoning"})
             elif not telling.offer(sentence):
