@@ -117,7 +117,8 @@ def test_a_year_is_not_taken_from_an_event_that_lacks_the_questions_name(
     assert persona.ask(f"{kind} was the red barge bought in Hull?").verdict == verdict
 
 
-def test_the_graphs_guess_at_a_pronoun_is_never_spoken_as_a_fact(tmp_path, write):
+@pytest.mark.parametrize("question", ["Who begged for soup?", "Which cousin begged for soup?"])
+def test_the_graphs_guess_at_a_pronoun_is_never_spoken_as_a_fact(tmp_path, write, question):
     voice = ScriptedVoice(replies={"tell": "My cousin Sam Pike begged for soup."})
     text = "Q: Who?\n\nA: Sam Pike was my cousin.\n\nQ: And?\n\nA: Somebody begged for soup.\n"
     library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)
@@ -125,7 +126,7 @@ def test_the_graphs_guess_at_a_pronoun_is_never_spoken_as_a_fact(tmp_path, write
     noted.person("Sam Pike", "Sam Pike", "cousin")
     noted.sentence("begged", about="Sam Pike")
     noted.keep()
-    reply = persona.ask("Who begged for soup?")
+    reply = persona.ask(question)
     assert reply.text == "Somebody begged for soup."
     assert "not in the evidence" in reply.trace["checks"][0]["fault"]
 

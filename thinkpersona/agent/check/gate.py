@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from thinkpersona.agent.weigh.editor import Edit, Sound
 from thinkpersona.agent.weigh.finding import Finding
-from thinkpersona.english import clauses, kinship, words
+from thinkpersona.english import clauses, kinship, titles, words
 from thinkpersona.graph import person
 from thinkpersona.graph.life import Life
 from thinkpersona.graph.schema import Citation, Correction, touches
@@ -133,7 +133,11 @@ class Check:
         """Who a "he" is, is only the graph's guess, unless the question or a citation has them."""
         about = self.life.person(lines.statement(sentence, self.life).about)
         plain = " ".join([self.question, *map(self.told, self.finding.evidence)])
-        if about is None or words.coverage(lines.called(about), plain) > 0:
+        if about is None:
+            return self._marked(sentence)
+        # A role or a title alone may be somebody else's too.
+        own = set(words.tokens(about.name)) - titles.ADDRESS - titles.RANKS - titles.SHORT
+        if own.intersection(words.tokens(plain)) if own else words.coverage(about.role, plain) == 1:
             return self._marked(sentence)
         return " ".join(map(self.told, filter(None, (self._question_before(sentence), sentence))))
 
