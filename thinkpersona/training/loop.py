@@ -98,11 +98,13 @@ def run(task: Task[Row], recipe: Recipe, out: Path, report: Report) -> dict[str,
             _save(state | {"identity": this, "step": steps}, checkpoint)
         return time.monotonic()
 
+    if recipe.dropout:
+        task.model.train()
     saved = time.monotonic()
     for step in range(done, len(schedule)):
         torch.manual_seed(recipe.seed + step)  # for a base that has dropout
         try:
-            loss = _backward(task, schedule[step], list(trained.values()))
+            loss = _backward(task, recipe, schedule[step], list(trained.values()))
         except (RunError, KeyboardInterrupt):
             save(step)  # The weights are still those of the step before.
             raise
@@ -152,13 +154,16 @@ def _rate(step: int, steps: int) -> float:
     return min((step + 1) / max(1.0, 0.04 * steps), 1 - step / steps)
 
 
-def _backward(task: Task[Row], batches: list[list[Row]], trained: list[torch.Tensor]) -> float:
+def _backward(
+    task: Task[Row], recipe: Recipe, batches: list[list[Row]], trained: list[torch.Tensor]
+) -> float:
     """Leave the step's gradient on every process, and return its mean loss."""
     terms = sum(task.weight(row) for batch in batches for row in batch)
     total = torch.zeros((), device=device())
     for batch in _own(batches):
         with memory_advice():
-            loss = task.loss(batch) / terms
+            with torch.autocast(device().type, torch.bfloat16, on_gpu_unless(recipe.bf16)):
+                loss = task.loss(batch) / terms
             torch.autograd.backward(loss)
         total += loss.detach()
     if processes().num_processes > 1:

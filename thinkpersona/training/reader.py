@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from peft import PeftModel
 from tokenizers import Tokenizer
@@ -19,7 +20,7 @@ from thinkpersona.agent.weigh import reader
 from thinkpersona.agent.weigh.reader import END, NEEDED, REFUTES, START
 from thinkpersona.graph.schema import Passage, Span
 from thinkpersona.tools.lines import lines
-from thinkpersona.training import encoders, lives, loop, searches
+from thinkpersona.training import encoders, loop, searches
 from thinkpersona.training.labelled import touches
 from thinkpersona.training.recipe import Recipe
 from thinkpersona.training.searches import Searched
@@ -35,20 +36,20 @@ class Row(NamedTuple):
 
 
 def train(
-    data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    data: Path,
+    recipe: Recipe,
+    out: Path,
+    report: loop.Report,
+    texts: Path | None = None,
+    also: Sequence[Path] = (),
 ) -> dict[str, Any]:
-    labelled, rng = lives.either(data, texts, recipe.rounds), random.Random(recipe.seed)
-    tokenizer = encoders.tokenizer(recipe, reader.MAX_TOKENS)
-    held = min(recipe.validation_narrators, len(labelled) - 1)
-    validation, training = (
-        [
-            _row(tokenizer, each, passages)
-            for life in part
-            for each in searches.resembling(life, rng)
-            for passages in _shown(each, recipe, rng)
-        ]
-        for part in (labelled[:held], labelled[held:])
-    )
+    training, validation = searches.apart([data, *also], texts, recipe, report)
+    return _tune(_rows(training, recipe), _rows(validation, recipe), recipe, out, report)
+
+
+def _tune(
+    training: list[Row], validation: list[Row], recipe: Recipe, out: Path, report: loop.Report
+) -> dict[str, Any]:
     model = encoders.with_head(recipe, [0.0, -1.5], keep_spans=True)
     head = model.get_base_model().qa_outputs
     if not encoders.goes_on(recipe):
@@ -65,17 +66,22 @@ def train(
     return loop.run(task, recipe, out, report)
 
 
+def _rows(turns: Sequence[Searched], recipe: Recipe) -> list[Row]:
+    tokenizer, rng = encoders.tokenizer(recipe, reader.MAX_TOKENS), random.Random(recipe.seed)
+    return [_row(tokenizer, each, shown) for each in turns for shown in _shown(each, recipe, rng)]
+
+
 def _shown(each: Searched, recipe: Recipe, rng: random.Random) -> Iterator[list[Passage]]:
     """The mix gives the mean number of examples for a turn of each verdict."""
-    turn = each.turn
+    turn, evidence = each.turn, each.evidence[:2]
     name = "story" if turn.kind == "story" and turn.verdict == "stated" else turn.verdict
-    for again in range(int(recipe.mix.get(name, 1.0) + rng.random())):
-        evidence = each.evidence[:2]
+    for _ in searches.times(recipe.mix.get(name, 1.0), rng):
         room = rng.choice(recipe.passages) - len(evidence)
-        if passages := [*evidence, *each.others[2 * again :][: max(room, 0)]]:
+        if passages := [*evidence, *searches.distractors(each, room, rng)]:
             yield passages
-    if turn.verdict == "stated" and each.others and rng.random() < recipe.mix.get("missed", 0.0):
-        yield each.others[:2]
+    if turn.verdict == "stated" and each.others:
+        for _ in searches.times(recipe.mix.get("missed", 0.0), rng):
+            yield searches.distractors(each, rng.choice(recipe.passages), rng)
 
 
 def _row(tokenizer: Tokenizer, each: Searched, passages: list[Passage]) -> Row:
@@ -100,13 +106,22 @@ def _row(tokenizer: Tokenizer, each: Searched, passages: list[Passage]) -> Row:
 
 
 def _loss(model: PeftModel, batch: Sequence[Row]) -> torch.Tensor:
-    scores = encoders.scores(model, [row.ids for row in batch])
-    total = scores.new_zeros(())
-    for row, logits in zip(batch, scores, strict=True):  # (tokens, outputs)
-        anywhere = logits[[0, *(t for tokens, _ in row.sentences for t in tokens)]].logsumexp(0)
-        total = total + (anywhere - logits[row.answer].logsumexp(0))[[START, END]].mean()
-        total = total + 0.7 * (anywhere - logits[row.refutation].logsumexp(0))[REFUTES]
-        for tokens, needed in row.sentences:
-            odds = logits[tokens, NEEDED].mean()
-            total = total + 0.2 * softplus(-odds if needed else odds)
-    return total
+    scores = encoders.scores(model, [row.ids for row in batch]).float()  # (rows, tokens, outputs)
+    # (rows, sentences, tokens), where the first three "sentences" are those of `chosen`
+    marks = np.zeros((len(batch), 3 + max(len(r.sentences) for r in batch), scores.shape[1]), bool)
+    signs = np.zeros(marks.shape[:2], np.float32)
+    for n, row in enumerate(batch):
+        chosen = ([0, *(t for ts, _ in row.sentences for t in ts)], row.answer, row.refutation)
+        for at, tokens in enumerate((*chosen, *(tokens for tokens, _ in row.sentences))):
+            marks[n, at, tokens] = True
+        signs[n, 3 : 3 + len(row.sentences)] = [-1 if told else 1 for _, told in row.sentences]
+    within, sign = (torch.from_numpy(each).to(scores.device) for each in (marks, signs))
+    anywhere, answer, refutation = (
+        scores.masked_fill(~within[:, at, :, None], -torch.inf).logsumexp(1) for at in range(3)
+    )
+    needed = (scores[:, None, :, NEEDED] * within).sum(2) / within.sum(2).clamp(min=1)
+    return (
+        (anywhere - answer)[:, [START, END]].mean(1).sum()
+        + 0.7 * (anywhere - refutation)[:, REFUTES].sum()
+        + 0.2 * (softplus(sign * needed) * sign.abs()).sum()
+    )

@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 from pydantic import (
     BaseModel,
@@ -53,10 +54,12 @@ class Recipe(BaseModel):
     validation_narrators: NonNegativeInt = 0
     validation_examples: PositiveInt = 30
     reasoning: Reasoning = "plain"
+    prompts: Literal["compact", "instructed"] = "compact"  # that labelled lives teach
     rehearse: NonNegativeInt = 0
     # Unless they are set, both are on with a GPU and off without.
     bf16: bool | None = None
     checkpointing: bool | None = None
+    dropout: bool = False  # the base's own, for a run that meets its examples many times
     seed: int = 0
     # The share of each task's examples to keep; a task that isn't named keeps them all.
     mix: dict[str, float] = {}

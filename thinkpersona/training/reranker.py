@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from tokenizers import Tokenizer
+from torch.nn.functional import cross_entropy, pad
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSequenceClassification
 
 from thinkpersona.gguf import hub
 from thinkpersona.tools import lines
-from thinkpersona.training import encoders, lives, loop, searches
+from thinkpersona.training import encoders, loop, searches
 from thinkpersona.training.recipe import Recipe
+from thinkpersona.training.searches import Searched
 
 _MAX_TOKENS = 160
 
@@ -29,21 +30,20 @@ class Row(NamedTuple):
 
 
 def train(
-    data: Path, recipe: Recipe, out: Path, report: loop.Report, texts: Path | None = None
+    data: Path,
+    recipe: Recipe,
+    out: Path,
+    report: loop.Report,
+    texts: Path | None = None,
+    also: Sequence[Path] = (),
 ) -> dict[str, Any]:
-    labelled, rng = lives.either(data, texts, recipe.rounds), random.Random(recipe.seed)
-    tokenizer = encoders.tokenizer(recipe, _MAX_TOKENS)
-    held = min(recipe.validation_narrators, len(labelled) - 1)
-    report(f"Searching {len(labelled)} interviews for distractors")
-    validation, training = (
-        [
-            _row(tokenizer, each, rng)
-            for life in part
-            for each in searches.searched(life, rng)
-            if each.others and rng.random() < recipe.mix.get(each.turn.verdict, 1.0)
-        ]
-        for part in (labelled[:held], labelled[held:])
-    )
+    training, validation = searches.apart([data, *also], texts, recipe, report)
+    return _tune(_rows(training, recipe), _rows(validation, recipe), recipe, out, report)
+
+
+def _tune(
+    training: list[Row], validation: list[Row], recipe: Recipe, out: Path, report: loop.Report
+) -> dict[str, Any]:
     torch.manual_seed(recipe.seed)
     plain = AutoModelForSequenceClassification.from_pretrained(
         hub.fetch(encoders.base(recipe)), dtype=torch.float32
@@ -63,22 +63,28 @@ def train(
     return loop.run(task, recipe, out, report)
 
 
-def _row(tokenizer: Tokenizer, each: searches.Searched, rng: random.Random) -> Row:
-    hard, rest = each.others[:4], each.others[4:]
-    others = [*rng.sample(hard, min(len(hard), 2)), *rng.sample(rest, min(len(rest), 1))]
-    passages = [*each.evidence[:1], *others] if each.evidence else hard[:2]
-    pairs = (tokenizer.encode(each.turn.question, lines.text(p, each.life)) for p in passages)
-    return Row([(pair.ids, pair.type_ids) for pair in pairs], bool(each.evidence))
+def _rows(turns: Sequence[Searched], recipe: Recipe) -> list[Row]:
+    """The mix gives the mean number of examples for a turn of each verdict."""
+    tokenizer, rng = encoders.tokenizer(recipe, _MAX_TOKENS), random.Random(recipe.seed)
+    rows = []
+    for each in (each for each in turns if each.others):
+        for again in searches.times(recipe.mix.get(each.turn.verdict, 1.0), rng):
+            answer = [rng.choice(each.evidence[:2])] if again % 2 and each.evidence else []
+            answer = answer or each.evidence[:1]
+            others = searches.distractors(each, rng.choice(recipe.passages) - len(answer), rng)
+            texts = (lines.text(passage, each.life) for passage in (*answer, *others))
+            pairs = (tokenizer.encode(each.turn.question, text) for text in texts)
+            rows.append(Row([(pair.ids, pair.type_ids) for pair in pairs], bool(answer)))
+    return rows
 
 
 def _loss(model: Any, batch: Sequence[Row]) -> torch.Tensor:
-    total: torch.Tensor = torch.zeros((), device=model.device)
-    for row in batch:
-        ids, segments = (
-            pad_sequence([torch.tensor(part) for part in parts], True).to(model.device)
-            for parts in zip(*row.pairs, strict=True)
-        )
-        logits = model(input_ids=ids, token_type_ids=segments, attention_mask=ids != 0).logits[:, 0]
-        choices = torch.cat([logits.new_zeros(1), logits])
-        total = total - choices.log_softmax(0)[int(row.answered)]
-    return total
+    ids, segments = (
+        pad_sequence([torch.tensor(part) for part in parts], True).to(model.device)
+        for parts in zip(*(pair for row in batch for pair in row.pairs), strict=True)
+    )
+    logits = model(input_ids=ids, token_type_ids=segments, attention_mask=ids != 0).logits[:, 0]
+    by_row = logits.float().split([len(row.pairs) for row in batch])
+    choices = pad(pad_sequence(list(by_row), True, -torch.inf), (1, 0))
+    right = torch.tensor([int(row.answered) for row in batch], device=model.device)
+    return cross_entropy(choices, right, reduction="sum")

@@ -7,8 +7,9 @@ import math
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +20,12 @@ from thinkpersona.graph.sqlite import SqliteStore
 from thinkpersona.graph.store import Shard, State
 from thinkpersona.library import models
 from thinkpersona.tools.search import Search
+from thinkpersona.training import lives
 from thinkpersona.training.labelled import touches
 from thinkpersona.training.lives import LabelledLife, TurnLabel
+from thinkpersona.training.recipe import Recipe
 
-_DEPTH = 16
+_DEPTH = 12
 _PENDING: State = "pending"
 _NAMED = 0.6  # The graph doesn't always know who "he" is, so training mustn't either.
 
@@ -35,7 +38,7 @@ class Searched(NamedTuple):
 
 
 def searched(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]:
-    """By the fused ranking, which finds them at a fraction of the reranker's cost."""
+    """By the fused ranking and by resemblance, in turn. The reranker would cost far more."""
     local, life = models.local(), understood(labelled, rng)
     indexed = [(p, local.embed(p.window), _PENDING) for p in labelled.passages]
     with (
@@ -46,14 +49,41 @@ def searched(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]:
         search = Search(
             store=store, embed=local.embed, rerank=lambda *_: 0.0, use_graph=False, limit=_DEPTH
         )
-        for turn in labelled.labels.turns:
-            found = [hit.passage for hit in search.recall(turn.question)]
-            yield from _sorted_out(turn, life, labelled.passages, found)
+        for turn, alike in zip(labelled.labels.turns, _resembling(labelled, rng), strict=True):
+            fused = [hit.passage for hit in search.recall(turn.question)]
+            found = {p.id: p for p in chain(*zip_longest(fused, alike)) if p}
+            yield from _sorted_out(turn, life, labelled.passages, list(found.values()))
 
 
-def resembling(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]:
-    """By rare words in common and by the labelled topics, which takes no model."""
-    life, passages = understood(labelled, rng), labelled.passages
+def apart(
+    folders: Sequence[Path], texts: Path | None, recipe: Recipe, report: Callable[[str], None]
+) -> tuple[list[Searched], list[Searched]]:
+    """The turns to train on, and those of the narrators who are held out, in whichever folder."""
+    labelled = [life for folder in folders for life in lives.either(folder, texts, recipe.rounds)]
+    names = list(dict.fromkeys(life.labels.name for life in labelled))
+    held = names[: min(recipe.validation_narrators, len(names) - 1)]
+    report(f"Searching {len(labelled)} interviews for distractors")
+    rng = random.Random(recipe.seed)
+    training: list[Searched] = []
+    validation: list[Searched] = []
+    for life in labelled:
+        (validation if life.labels.name in held else training).extend(searched(life, rng))
+    return training, rng.sample(validation, len(validation))
+
+
+def distractors(each: Searched, count: int, rng: random.Random) -> list[Passage]:
+    """A new draw each time, in which the likelier passages come up more often."""
+    drawn = sorted(enumerate(each.others), key=lambda pair: (pair[0] + 2) * rng.expovariate(1.0))
+    return [passage for _, passage in drawn[: max(count, 0)]]
+
+
+def times(mean: float, rng: random.Random) -> range:
+    return range(int(mean + rng.random()))
+
+
+def _resembling(labelled: LabelledLife, rng: random.Random) -> Iterator[list[Passage]]:
+    """For each turn, by rare words in common and by the labelled topics."""
+    passages = labelled.passages
     said = [words.content(passage.window) for passage in passages]
     counts = Counter(word for each in said for word in each)
     topics = [
@@ -73,8 +103,7 @@ def resembling(labelled: LabelledLife, rng: random.Random) -> Iterator[Searched]
             + rng.random()
             for passage, its_words, its_topics in zip(passages, said, topics, strict=True)
         }
-        found = sorted(passages, key=lambda passage: -likeness[passage])[:_DEPTH]
-        yield from _sorted_out(turn, life, passages, found)
+        yield sorted(passages, key=lambda passage: -likeness[passage])[:_DEPTH]
 
 
 def _sorted_out(

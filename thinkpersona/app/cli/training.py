@@ -23,6 +23,7 @@ train = typer.Typer(help="Train a LoRA adapter. Needs the train extra.", no_args
 RecipeName = Annotated[str, typer.Option(help="Settings: a TOML file, or the name of one of ours.")]
 Thinks = Annotated[Reasoning | None, typer.Option(help="psy-cot also teaches its three steps.")]
 Texts = Annotated[Path | None, typer.Option(help="The folder of the labelled lives' texts.")]
+Also = Annotated[list[Path] | None, typer.Option(help="More data to mix in.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +97,7 @@ def sft(
     recipe: RecipeName = "voice",
     reasoning: Thinks = None,
     texts: Texts = None,
-    also: Annotated[list[Path] | None, typer.Option(help="More data to mix in.")] = None,
+    also: Also = None,
 ) -> None:
     """Tune a chat model to follow up, extract facts, reason and speak."""
     chosen = _recipe(recipe, run, reasoning)
@@ -147,9 +148,23 @@ def _encoder_command(name: str, does: str) -> None:
     train.command(name, help=f"Tune the {name}, which {does}.")(command)
 
 
+def _searching_command(name: str, does: str) -> None:
+    @grouped
+    def command(
+        data: Annotated[Path, typer.Argument(help="A folder of labelled lives or interviews.")],
+        run: Run,
+        texts: Texts = None,
+        recipe: RecipeName = name,
+        also: Also = None,
+    ) -> None:
+        _train(name, data, run.out, _recipe(recipe, run), texts=texts, also=also or ())
+
+    train.command(name, help=f"Tune the {name}, which {does}.")(command)
+
+
 _encoder_command("listener", "tells what a visitor is doing")
-_encoder_command("reranker", "orders the passages that a search found")
-_encoder_command("reader", "finds an answer among passages, or declines")
+_searching_command("reranker", "orders the passages that a search found")
+_searching_command("reader", "finds an answer among passages, or declines")
 _encoder_command("editor", "tells which sentences a stranger can follow")
 _encoder_command("analyst", "marks stories, topics, people and periods in a build")
 
