@@ -39,9 +39,9 @@ LLAMA3 = {
 }
 
 
-def assert_same_logits(path, model, prompt, tolerance=0.01):
+def assert_same_logits(path, model, prompt, tolerance=0.01, adapter=None):
     job = Generation(prompt=prompt, max_tokens=4, keep_logits=True)
-    list(Engine(path, context=512).run(job))
+    list(Engine(path, context=512, adapter=adapter).run(job))
     with torch.no_grad():
         logits = model(torch.tensor([prompt + job.tokens])).logits[0, len(prompt) - 1 :].numpy()
     ours = np.stack(job.logits)
@@ -80,7 +80,7 @@ def test_a_sentencepiece_vocabulary(tmp_path):
 
 
 @pytest.mark.parametrize("rslora", [False, True])
-def test_an_adapter_is_merged_as_peft_applies_it(tmp_path, tiny_folder, rslora):
+def test_an_adapter_works_as_in_peft_merged_or_not(tmp_path, tiny_folder, tiny_gguf, rslora):
     base = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder)
     config = peft.LoraConfig(
         r=4, lora_alpha=2, target_modules="all-linear", init_lora_weights=False, use_rslora=rslora
@@ -89,6 +89,16 @@ def test_an_adapter_is_merged_as_peft_applies_it(tmp_path, tiny_folder, rslora):
     model.save_pretrained(tmp_path)
     convert(str(tmp_path), tmp_path / "out.gguf", "F16")
     assert_same_logits(tmp_path / "out.gguf", model, list(range(5, 60)))
+    assert_same_logits(tiny_gguf, model, list(range(5, 60)), adapter=tmp_path)
+
+
+@pytest.mark.parametrize("other", [{"num_hidden_layers": 3}, {"head_dim": 16}])
+def test_another_models_adapter_does_not_run(tmp_path, tiny_gguf, other):
+    base = tiny.decoder(tmp_path / "other", **other)
+    config = peft.LoraConfig(r=4, target_modules="all-linear")
+    peft.get_peft_model(base, config).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="Give a plain LoRA of that model"):
+        ChatGGUF(model=tiny_gguf, adapter=tmp_path).invoke("Hello.")
 
 
 @pytest.mark.parametrize(

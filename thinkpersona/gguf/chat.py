@@ -52,7 +52,11 @@ class Loaded(NamedTuple):
     @property
     def identity(self) -> dict[str, Any]:
         path = self.engine.model.path
-        return {"name": path.name, "sha256": cache.digest(path)}
+        named = {"name": path.name, "sha256": cache.digest(path)}
+        if adapter := self.engine.adapter:
+            named |= {"name": f"{path.name} + {adapter.parent.name}"}
+            named |= {"adapter_sha256": cache.digest(adapter)}
+        return named
 
 
 class ChatGGUF(BaseChatModel):
@@ -71,6 +75,8 @@ class ChatGGUF(BaseChatModel):
     """How many layers go to the GPU. By default all that fit, if there is one."""
     quant: str = "Q8_0"
     """What a repository or a folder is converted to."""
+    adapter: Path | None = None
+    """The folder of a LoRA of that model, which runs beside its weights."""
 
     abilities: ClassVar[frozenset[Ability]] = frozenset(get_args(Ability))
     _loaded: Loaded | None = PrivateAttr(None)
@@ -91,7 +97,7 @@ class ChatGGUF(BaseChatModel):
             # Outside the lock, so that one model's download holds up no other.
             path = cache.prepared(str(self.model), self.quant.upper())
             with _loading:
-                self._loaded = _open(path, self.context, self.gpu_layers)
+                self._loaded = _open(path, self.context, self.gpu_layers, self.adapter)
         return self._loaded
 
     @property
@@ -235,12 +241,12 @@ def until(stops: Sequence[str], pieces: Iterator[str]) -> Iterator[str]:
 
 
 @lru_cache(maxsize=3)
-def _open(path: Path, context: int, gpu_layers: int | None) -> Loaded:
+def _open(path: Path, context: int, gpu_layers: int | None, adapter: Path | None) -> Loaded:
     import llama_cpp
 
     from thinkpersona.gguf.engine import Engine
 
-    engine = Engine(path, context=context, gpu_layers=gpu_layers)
+    engine = Engine(path, context=context, gpu_layers=gpu_layers, adapter=adapter)
     model = engine.model
     template = model.metadata("tokenizer.chat_template")
     if not template:

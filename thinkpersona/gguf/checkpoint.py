@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from thinkpersona.errors import InputError, RunError
 
 ADAPTER_CONFIG = "adapter_config.json"
-_PEFT_PREFIX = "base_model.model."
+PEFT_PREFIX = "base_model.model."
 # The other ways to start an adapter, such as PiSSA and OLoRA, change the base's weights too.
 _PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
 _VARIANTS = (
@@ -100,7 +100,7 @@ class Checkpoint:
         body = f"{self.config.get('model_type')}."
         lacked = "" if any(name.startswith(body) for name in shapes) else body
         for key, file in _index(adapter, "adapter_model.safetensors").items():
-            name = key.removeprefix(_PEFT_PREFIX).removeprefix(lacked)
+            name = key.removeprefix(PEFT_PREFIX).removeprefix(lacked)
             tensor = file.get_tensor(key).astype(np.float32)
             module, is_lora, half = name.partition(".lora_")
             if not is_lora:  # A module that was trained whole, such as an output head.

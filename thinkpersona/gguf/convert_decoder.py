@@ -58,9 +58,7 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
     vocabulary.write(writer, checkpoint, size)
 
     names = TensorNameMap(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
-    rotated = (
-        {"q_proj": heads, "k_proj": kv_heads} if config["model_type"] in _ROTATES_PAIRS else {}
-    )
+    turned = rotated(config["model_type"], heads, kv_heads)
     tensors = []
     for name, shape in checkpoint.shapes.items():
         if name.endswith("rotary_emb.inv_freq"):
@@ -68,7 +66,7 @@ def lay_out(writer: GGUFWriter, checkpoint: Checkpoint) -> list[Tensor]:
         target = names.get_name(name, try_suffixes=(".weight", ".bias"))
         if target is None:
             raise InputError(f"The tensor {name} has no place in a GGUF. Use a ready GGUF.")
-        load = partial(_load, checkpoint, name, rotated.get(name.split(".")[-2]))
+        load = partial(_load, checkpoint, name, turned.get(name.split(".")[-2]))
         tensors.append(Tensor(target, shape, load))
     if scaling == "llama3":
         factors = partial(_llama3_factors, rope, theta, head_size)
@@ -92,8 +90,16 @@ def _rotates_as_expected(config: dict[str, Any]) -> bool:
 
 
 def _load(checkpoint: Checkpoint, name: str, heads: int | None) -> NDArray[np.float32]:
+    return paired(checkpoint.tensor(name), heads)
+
+
+def rotated(family: str, heads: int, kv_heads: int) -> dict[str, int]:
+    """The modules whose rows must be `paired`, each with its number of heads."""
+    return {"q_proj": heads, "k_proj": kv_heads} if family in _ROTATES_PAIRS else {}
+
+
+def paired(tensor: NDArray[np.float32], heads: int | None) -> NDArray[np.float32]:
     """transformers rotates a head's two halves; llama.cpp's Llama rotates neighbouring pairs."""
-    tensor = checkpoint.tensor(name)
     if heads is None:
         return tensor
     halves = tensor.reshape(heads, 2, -1, *tensor.shape[1:])

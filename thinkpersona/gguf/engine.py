@@ -39,7 +39,14 @@ class _Slot:
 
 
 class Engine:
-    def __init__(self, path: Path, *, context: int = 4096, gpu_layers: int | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        context: int = 4096,
+        gpu_layers: int | None = None,
+        adapter: Path | None = None,
+    ) -> None:
         self.model = Model(
             path,
             gpu_layers=gpu_layers,
@@ -49,7 +56,11 @@ class Engine:
             n_seq_max=SEQUENCES,
             kv_unified=True,
         )
-        self.context = context
+        self.context, self.adapter = context, None
+        if adapter:
+            from thinkpersona.gguf import lora  # The converter's libraries are slow to import.
+
+            self.adapter = lora.attach(self.model, adapter)
         self._memory = llama_cpp.llama_get_memory(self.model.context)
         if not self._memory:
             raise InputError(f"{path} is not a language model. Give the GGUF of a chat model.")

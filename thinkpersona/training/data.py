@@ -28,11 +28,9 @@ def load(path: Path, recipe: Recipe, texts: Path | None = None, also: Sequence[P
     train = [example for part in parts for example in part.train]
     validation = [example for part in parts for example in part.validation]
     style = max((part.style for part in parts if part.style), default=None)
-    if style is None:
-        return Data(train, validation, None)
     kept, validation = (
         [e for e in part if e.task != examples.PSY_COT or recipe.reasoning == "psy-cot"]
-        for part in ([*train, *examples.invented()], validation)
+        for part in ([*train, *(examples.invented() if style else ())], validation)
     )
     kept = [e for e in kept if rng.random() < recipe.mix.get(e.task, 1.0)]
     return Data(kept, validation, style)
@@ -40,8 +38,11 @@ def load(path: Path, recipe: Recipe, texts: Path | None = None, also: Sequence[P
 
 def _read(path: Path, recipe: Recipe, texts: Path | None, rng: random.Random) -> Data:
     if (path / "lives").is_dir():
-        made = [list(conversations.from_life(life, rng)) for life in lives.load(path, texts)]
+        labelled = lives.load(path, texts, recipe.rounds)
+        made = [list(conversations.from_life(life, recipe)) for life in labelled]
         train, validation = by_person(made, recipe)
+        if recipe.prompts == "instructed":
+            return Data([*train, *conversations.roles(path)], validation, None)
         return Data([*train, *conversations.roles(path)], validation, CONVERSING)
     if path.is_dir():
         interviews = labelled.load(path)

@@ -55,6 +55,7 @@ class TurnLabel(BaseModel):
     also: list[Span] = []  # whatever else would ground a fitting reply
     key: Span | None = None
     reply: str = ""
+    shown: list[Span] = []  # what the reply was edited from, if that isn't just the evidence
     round: int = 1  # A recipe can keep to those of one round of labelling.
 
     @property

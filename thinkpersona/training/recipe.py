@@ -44,7 +44,7 @@ class Recipe(BaseModel):
     top_layers: PositiveInt | None = None
     learning_rate: PositiveFloat
     passages: tuple[PositiveInt, ...] = (2, 2, 2, 3)
-    rounds: tuple[PositiveInt, ...] = (1,)  # of labelling, whose turns an encoder learns from
+    rounds: tuple[PositiveInt, ...] = (1,)  # of labelling, whose turns are learned from
     head_rate: PositiveFloat = 1.0
     epochs: PositiveInt = 1
     steps: PositiveInt | None = None

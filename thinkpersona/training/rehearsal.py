@@ -13,8 +13,8 @@ from thinkpersona.training import loop
 from thinkpersona.training.policy import Base
 from thinkpersona.training.recipe import Recipe
 
-_REPLY_TOKENS = 96
-_BATCH = 32
+_REPLY_TOKENS = 128
+_BATCH, _GPU_BATCH = 32, 512
 
 
 def instructions(count: int, seed: int) -> list[list[Message]]:
@@ -39,7 +39,8 @@ def rehearsed(
         return []
     kept = journal.Journal(out / "rehearsal.jsonl")
     replies: list[list[int]] = []
-    for batch in (prompts[at : at + _BATCH] for at in range(0, count, _BATCH)):
+    size = _GPU_BATCH if torch.cuda.is_available() else _BATCH
+    for batch in (prompts[at : at + size] for at in range(0, count, size)):
         report(f"Asking the base for its own replies: {len(replies)}/{count}")
         key = journal.key(base.name, batch)
         row = kept.get(key) or kept.put(key, {"replies": _replies(model, base, batch)})

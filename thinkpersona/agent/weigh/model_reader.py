@@ -14,7 +14,8 @@ from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import Line
 
 _SYSTEM = """You get numbered sentences from a narrator's interview, and a visitor's question \
-to the narrator. Choose the one to four sentences that answer it best. Reply with one line:
+to the narrator. Choose the one to four sentences that answer it best, the most needed first. \
+Reply with one line:
 ANSWERED: their numbers
 PARTLY: their numbers, if they answer only one of two things asked
 FALSE: their numbers, if they show that the question assumes something untrue, or that somebody \
@@ -34,21 +35,32 @@ class Ruling(NamedTuple):
     sentences: list[Citation]
 
 
-def read(voice: Voice, question: str, passages: Sequence[Sequence[Line]]) -> Ruling | None:
-    """None if the model's line can't be read."""
+def prompt(
+    question: str, passages: Sequence[Sequence[Line]]
+) -> tuple[list[Message], list[Citation]]:
+    """With the sentences in the order of their numbers. Shared by training and inference."""
     said: list[Citation] = []
     shown = []
-    for passage in passages[:_PASSAGES]:
+    for passage in passages:
         for line in (line for line in passage if line.cited not in said):
             said += [line.cited] * line.own
             shown.append(f"{len(said)}. {line.text}" if line.own else line.text)
         shown.append("")
+    asked = "\n".join([*shown, f"Visitor: {clip(question)}"])
+    return [Message("system", _SYSTEM), Message("user", asked)], said
+
+
+def write(ruling: Ruling, said: Sequence[Citation]) -> str:
+    numbers = ", ".join(str(said.index(sentence) + 1) for sentence in ruling.sentences)
+    return f"{ruling.verdict.upper()}: {numbers}" if numbers else "NONE"
+
+
+def read(voice: Voice, question: str, passages: Sequence[Sequence[Line]]) -> Ruling | None:
+    """None if the model's line can't be read."""
+    asked, said = prompt(question, passages[:_PASSAGES])
     if not said:
         return Ruling("none", [])
-    asked = "\n".join([*shown, f"Visitor: {clip(question)}"])
-    match = _LINE.match(
-        voice.complete([Message("system", _SYSTEM), Message("user", asked)], _TOKENS)
-    )
+    match = _LINE.match(voice.complete(asked, _TOKENS))
     if not match:
         return None
     runs = re.findall(r"(\d{1,3})(?: ?[–-] ?(\d{1,3}))?", match[2] or "")
