@@ -78,7 +78,7 @@ def _readings(each: Searched, recipe: Recipe, rng: random.Random) -> Iterator[Ex
         shown = [lines.lines(passage, each.life) for passage in passages]
         prompt, said = model_reader.prompt(turn.question, shown)
         told = [sentence for sentence in said if held and touches(sentence, turn.evidence)]
-        told.sort(key=lambda s: (not (turn.key and touches(s, [turn.key])), s.start))
+        told.sort(key=lambda s: (not touches(s, turn.heart), s.start))
         ruling = Ruling("answered" if turn.verdict == "stated" else "false", told[:_POINTED])
         if said:
             yield Example(task, prompt, model_reader.write(ruling, said))

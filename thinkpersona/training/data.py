@@ -38,8 +38,8 @@ def load(path: Path, recipe: Recipe, texts: Path | None = None, also: Sequence[P
 
 def _read(path: Path, recipe: Recipe, texts: Path | None, rng: random.Random) -> Data:
     if (path / "lives").is_dir():
-        labelled = lives.load(path, texts, recipe.rounds)
-        made = [list(conversations.from_life(life, recipe)) for life in labelled]
+        lived = lives.load(path, texts, recipe.rounds)
+        made = [list(conversations.from_life(life, recipe)) for life in lived]
         train, validation = by_person(made, recipe)
         if recipe.prompts == "instructed":
             return Data([*train, *conversations.roles(path)], validation, None)

@@ -59,6 +59,11 @@ class TurnLabel(BaseModel):
     round: int = 1  # A recipe can keep to those of one round of labelling.
 
     @property
+    def heart(self) -> list[Span]:
+        """What answers most nearly, if anything does."""
+        return [self.key] if self.key else self.evidence[:1]
+
+    @property
     def asked(self) -> str:
         return " ".join(span.of(self.say) for span in self.asks) or self.say
 

@@ -110,7 +110,7 @@ def _sorted_out(
     turn: TurnLabel, life: Life, passages: Sequence[Passage], found: Sequence[Passage]
 ) -> Iterator[Searched]:
     held = [passage for passage in passages if _held(passage, turn.evidence)]
-    held.sort(key=lambda p: (-_held(p, [turn.key] if turn.key else []), -_held(p, turn.evidence)))
+    held.sort(key=lambda p: (-_held(p, turn.heart), -_held(p, turn.evidence)))
     fitting = [*turn.evidence, *turn.also]
     others = [p for p in found if not _held(p, fitting) and not _leads(p, fitting)]
     if held or turn.verdict == "unknown":
