@@ -42,3 +42,8 @@ def test_a_damaged_part_is_thrown_away(interrupted, tmp_path):
     with pytest.raises(RunError, match="came out damaged"):
         hub.fetch("owner/model")
     assert (hub.fetch("owner/model") / NAME).read_bytes() == WEIGHTS
+
+
+def test_the_client_draws_no_bars_of_its_own(interrupted, capfd):
+    hub.fetch("owner/model")
+    assert "Fetching" not in capfd.readouterr().err

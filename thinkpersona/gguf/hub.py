@@ -77,6 +77,7 @@ def fetch(model: str, *, weights: bool = True) -> Path:
             revision=REVISIONS.get(model),
             allow_patterns=_SMALL_FILES + (_WEIGHTS if weights else []),
             ignore_patterns=["*/*"],
+            tqdm_class=resuming.NoBar,
         )
     except RunError:
         raise

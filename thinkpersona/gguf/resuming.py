@@ -31,13 +31,15 @@ def download(
             allow_patterns=list(patterns),
             ignore_patterns=["*/*"],
             dry_run=True,
-            tqdm_class=_Hidden,
+            tqdm_class=NoBar,
         )
     except DryRunError:  # The client goes on to use its cache, or to say what is wrong.
         return
     if not all(file.is_cached for file in files):
         # Only a real call saves the listing by which, offline, it knows an unfinished folder.
-        huggingface_hub.snapshot_download(model, revision=revision, allow_patterns="config.json")
+        huggingface_hub.snapshot_download(
+            model, revision=revision, allow_patterns="config.json", tqdm_class=NoBar
+        )
     total = sum(file.file_size or 0 for file in files)
     done = sum(file.file_size or 0 for file in files if file.is_cached)
 
@@ -90,6 +92,8 @@ class _Counted(io.BufferedWriter):
         return size
 
 
-class _Hidden(tqdm):
+class NoBar(tqdm):
+    """In place of the client's own progress bars, which would stand among our lines."""
+
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings | {"disable": True})  # type: ignore[no-untyped-call]
