@@ -46,4 +46,4 @@ def test_a_damaged_part_is_thrown_away(interrupted, tmp_path):
 
 def test_the_client_draws_no_bars_of_its_own(interrupted, capfd):
     hub.fetch("owner/model")
-    assert "Fetching" not in capfd.readouterr().err
+    assert "%|" not in capfd.readouterr().err
