@@ -212,7 +212,8 @@ def test_another_models_own_tool_calls_are_used_if_well_formed(rosa):
     model = OtherModel(pieces=["Mr. Haskell ran the mill."], calls=calls)
     reply = rosa.ask("Who ran the mill?", model=model)
     assert reply.text == "Mr. Haskell ran the mill."
-    assert [(call["name"], call["forced"]) for call in reply.trace["calls"]] == [("who_is", False)]
+    made = [(call["name"], call["forced"]) for call in reply.trace["calls"]]
+    assert made == [("who_is", False), ("recall", True)]
     assert len(reply.trace["malformed"]) == 2
 
 
@@ -227,13 +228,14 @@ def test_a_model_that_never_calls_tools(rosa, calls):
 )
 def test_a_strong_model_weighs_by_pointing_and_reader_local_overrules_it(rosa, ruling, verdict):
     model = OtherModel(pieces=[ruling])
-    reply = rosa.ask(HOME, model=model)
+    reply = rosa.ask(HOME, model=model, reader="model")
     assert (reply.verdict, reply.trace["reader"]) == (verdict, "model")
     assert rosa.ask(HOME, model=model, reader="local").verdict == "stated"
 
 
 def test_a_strong_model_cannot_point_at_something_unrelated(rosa):
-    reply = rosa.ask("What was your first car?", model=OtherModel(pieces=["ANSWERED: 1"]))
+    model = OtherModel(pieces=["ANSWERED: 1"])
+    reply = rosa.ask("What was your first car?", model=model, reader="model")
     assert reply.verdict == "unknown"
 
 

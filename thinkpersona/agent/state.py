@@ -10,7 +10,7 @@ from thinkpersona.agent.conversation import Conversation
 from thinkpersona.agent.look_up.calls import Call
 from thinkpersona.agent.trace import Trace
 from thinkpersona.agent.understand.listener import Act, Listen, Question
-from thinkpersona.agent.verdicts import Mode, Verdict
+from thinkpersona.agent.verdicts import Mode, Reader, Verdict
 from thinkpersona.agent.voice import Speech, Voice
 from thinkpersona.agent.weigh.editor import Edit
 from thinkpersona.agent.weigh.finding import Finding
@@ -34,7 +34,7 @@ class Context:
     search: Search
     tools: Mapping[str, BaseTool]
     read: Read
-    model_reads: bool  # whether the chat model weighs the evidence, in the reader's place
+    reader: Reader  # who weighs the evidence: our encoders, the chat model, or both
     entails: Callable[[str, str], float]
     edit: Edit
     voice: Voice

@@ -56,7 +56,7 @@ class Agent:
     read: Read
     entails: Callable[[str, str], float]
     edit: Edit
-    reader: Reader | None = None  # by default the chat model, unless it is a fine-tune of ours
+    reader: Reader | None = None  # by default both, or ours alone beside a fine-tune of ours
     methods: tuple[Method, ...] = ()
     decoding: str = "plain"
     gone: threading.Event = field(default_factory=threading.Event)
@@ -122,7 +122,7 @@ class Agent:
         tools = lookups(lambda: search)
         speaker = voice.style_of(self.model)(self.model, self.narrator, tools, trace)
         trace.model = chat.identity(self.model)
-        trace.settings["reader"] = self.reader or ("model" if speaker.prompted else "local")
+        trace.settings["reader"] = self.reader or ("both" if speaker.prompted else "local")
         # The turn runs on names as the transcript has them, and speaks them as corrected.
         spelling = search.spelling
         context = Context(
@@ -133,7 +133,7 @@ class Agent:
             search=search,
             tools={tool.name: tool for tool in tools},
             read=self.read,
-            model_reads=trace.settings["reader"] == "model",
+            reader=trace.settings["reader"],
             entails=self.entails,
             edit=self.edit,
             voice=speaker,

@@ -6,7 +6,7 @@ from thinkpersona.errors import InputError
 
 Verdict = Literal["stated", "inferred", "corrected", "unknown", "chat", "improvised"]
 Mode = Literal["strict", "infer", "improvise"]
-Reader = Literal["local", "model"]
+Reader = Literal["local", "model", "both"]
 Reasoning = Literal["plain", "psy-cot"]
 
 

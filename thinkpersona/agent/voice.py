@@ -60,6 +60,9 @@ class Voice:
         self.trace.count(reply)
         return reply.text.rpartition("</think>")[2].strip()
 
+    def chances(self, prompt: Sequence[Message], choices: Sequence[str]) -> dict[str, float]:
+        return chat.chances(self.model, prompt, choices, on_reply=self.trace.count)
+
     def translate(self, message: str) -> str | None:
         """The message in English, for the listener; None if this model reads nothing else."""
         return _first_line(self.complete(instructions.translate(message), 2 * _QUESTION_TOKENS))

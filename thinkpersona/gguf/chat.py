@@ -314,7 +314,11 @@ def spoken(reply: BaseMessage) -> str:
 
 
 def chances(
-    model: BaseChatModel, prompt: Sequence[Message], choices: Sequence[str], prefill: str = ""
+    model: BaseChatModel,
+    prompt: Sequence[Message],
+    choices: Sequence[str],
+    prefill: str = "",
+    on_reply: Callable[[AIMessage], None] = lambda _: None,
 ) -> dict[str, float]:
     """Each choice's chance of being the reply, for a prompt that asks for one of them.
 
@@ -322,11 +326,13 @@ def chances(
     gives 1 to the choice that it names first, and 0 to every choice if it names none.
     """
     choices = list(dict.fromkeys(choices))
-    if can(model, "logits"):
-        with privacy.untraced():
-            reply = model.invoke(list(prompt), choices=choices, prefill=prefill)
+    held: dict[str, Any] = {"choices": choices, "prefill": prefill} if can(model, "logits") else {}
+    with remote.explained(), privacy.untraced():
+        reply = model.invoke(list(prompt), **held)
+    on_reply(reply)
+    if held:
         return dict(zip(choices, reply.response_metadata["chances"], strict=True))
-    text = complete(model, prompt, 1)
+    text = spoken(reply)
     found = {c: re.search(rf"(?<!\w){re.escape(c)}(?!\w)", text, re.IGNORECASE) for c in choices}
     named = [(match.start(), -len(choice), choice) for choice, match in found.items() if match]
     first = min(named)[2] if named else None

@@ -20,6 +20,7 @@ _MIN_ENTAILMENT = 0.6
 _MIN_RETOLD = (
     0.85  # The narrator's own sentence can stand in, so a doubtful retelling isn't needed.
 )
+_MIN_REWORDED = 0.95
 _ROUGHER = 0.3  # by the editor's chances
 _ADJOINING = 6  # characters
 _OPENER = re.compile(
@@ -55,6 +56,7 @@ class Check:
     question: str
     finding: Finding
     entails: Callable[[str, str], float]
+    is_same: Callable[[str, str], bool] = lambda _said, _retold: False  # a second opinion
     edit: Edit = lambda _: Sound()
     life: Life = field(default_factory=Life)
     corrections: Sequence[Correction] = ()
@@ -202,16 +204,20 @@ class Check:
         if fault := self._lacking(claim, self.question if denial else ""):
             return fault
         premise = self._premise(grounds)
-        if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
-            return "words that the evidence lacks"
-        if self.finding.verdict == "stated" and (fault := self._rebuilt(claim, premise, grounds)):
+        stated = self.finding.verdict == "stated"
+        reworded = self._reworded(claim, premise, grounds)
+        if reworded and not stated:
+            return reworded
+        if stated and (fault := self._rebuilt(claim, premise, grounds)):
             return fault
         if self._takes_over(claim, grounds) or self._recasts(claim, premise, grounds):
             return "said of somebody else"
-        if self.finding.verdict == "stated" and self._sounds_worse(claim, grounds):
+        if stated and self._sounds_worse(claim, grounds):
             return "harder to follow than the narrator's words"
         entailed = self.entails(premise, claim)
-        least = _MIN_RETOLD if self.finding.verdict == "stated" else _MIN_ENTAILMENT
+        if reworded and not (entailed >= _MIN_REWORDED and self.is_same(premise, claim)):
+            return reworded
+        least = _MIN_RETOLD if stated else _MIN_ENTAILMENT
         return "" if entailed >= least else f"not entailed ({entailed:.2f})"
 
     def _sounds_worse(self, claim: str, grounds: Sequence[Citation]) -> bool:
@@ -222,9 +228,19 @@ class Check:
         )
 
     def _rebuilt(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
-        """The checker passes new sentences that are made of the old ones' parts."""
+        """Ties that the narrator didn't make, which no model's opinion excuses."""
         if any(later.start - earlier.end > _ADJOINING for earlier, later in pairwise(grounds)):
             return "joins sentences that were said apart"
+        if (named := _IDENTIFIES.match(claim)) and named[0].lower() not in premise.lower():
+            return "says who somebody was, and the narrator didn't"
+        return ""
+
+    def _reworded(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
+        """The checker passes new sentences that are made of the old ones' parts."""
+        if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
+            return "words that the evidence lacks"
+        if self.finding.verdict != "stated":
+            return ""
         said, told = (
             [words.stem(word) for word in words.tokens(text) if words.content(word)]
             for text in (claim, premise)
@@ -234,8 +250,6 @@ class Check:
         kept = sum(block.size for block in blocks)
         if len(said) - kept > 1:
             return "its words are in another order"
-        if (named := _IDENTIFIES.match(claim)) and named[0].lower() not in premise.lower():
-            return "says who somebody was, and the narrator didn't"
         torn = any(clauses.is_torn(self.told(cited), claim) for cited in grounds)
         return "drops a part of a clause" if torn else ""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from langgraph.runtime import Runtime
 
+from thinkpersona.agent.check import paraphrase
 from thinkpersona.agent.check.gate import Check, Ruling, is_hedged
 from thinkpersona.agent.speak import lines
 from thinkpersona.agent.state import Context, State, Update
@@ -24,11 +25,13 @@ _REPEATS = 0.8
 def check(state: State, runtime: Runtime[Context]) -> Update:
     run, finding, draft = runtime.context, state.finding, state.draft
     assert draft is not None
+    trusted = run.voice.prompted and run.reader != "local"
     gate = Check(
         narrator=run.narrator,
         question=state.part.question.text,
         finding=finding,
         entails=run.entails,
+        is_same=lambda said, retold: trusted and paraphrase.is_same(run.voice, said, retold),
         edit=run.edit,
         life=run.search.life,
         corrections=run.search.store.corrections(),
@@ -78,7 +81,9 @@ class _Telling:
             self.held = []
         if finding.verdict == "improvised":
             return len(" ".join(self.said).split()) < _MAX_IMPROVISED
-        return finding.verdict == "inferred" or bool(self._untold(finding.evidence))
+        # A prompted model breaks long sentences up, so what seems told may have a second half.
+        goes_on = finding.verdict == "inferred" or (self.run.voice.prompted and bool(ruling.text))
+        return goes_on or bool(self._untold(finding.evidence))
 
     def _lacks_the_point(self) -> bool:
         """Whether a retelling has lost the words that answer, or those that were asked about."""

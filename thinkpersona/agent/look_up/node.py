@@ -12,6 +12,8 @@ from thinkpersona.agent.weigh.courses import COURSES
 from thinkpersona.tools import lines
 from thinkpersona.tools.search import Focus, Hit, Search
 
+_BY_TOPIC = ("stories", "life_course")  # Another argument makes these another lookup.
+
 
 def look_up(state: State, runtime: Runtime[Context]) -> Update:
     run, part = runtime.context, state.part
@@ -21,9 +23,10 @@ def look_up(state: State, runtime: Runtime[Context]) -> Update:
         if run.voice.prompted and not part.goes_on:
             returned = [lines.text(hit.passage, run.search.life) for hit in state.hits]
             own = run.voice.plan(question.text, state.calls, returned)
-            # The life course answers what no search does, so it isn't left to the model.
-            kept = [call for call in due if not own or call.name == "life_course"]
-            due = [*own, *(replace(call, forced=True) for call in kept if call not in own)]
+            # A model often takes the wrong tool, so the listener's is used as well.
+            used = {call.name for call in own if call.name not in _BY_TOPIC}
+            kept = [call for call in due if call.name not in used and call not in own]
+            due = [*own, *(replace(call, forced=True) for call in kept)]
 
     seen = frozenset(hit.passage.id for hit in state.hits)
     focus = Focus(question=question.text, topics=question.topics, near=part.near, seen=seen)
@@ -35,7 +38,7 @@ def look_up(state: State, runtime: Runtime[Context]) -> Update:
             result = run.tools[call.name].invoke({"type": "tool_call", "id": "", **request})
         run.trace.called(call, result.text)
         if call.name != "life_course":  # Its periods are read from the graph, and not weighed.
-            found = {hit.passage.id: hit for hit in result.artifact} | found
+            found |= {hit.passage.id: hit for hit in result.artifact}
     unread = sorted(found.values(), key=lambda hit: -hit.rank)
     return {"unread": unread, "hits": state.hits + unread, "calls": state.calls + due}
 

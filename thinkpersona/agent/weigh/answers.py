@@ -54,6 +54,7 @@ def best(found: Evidence, margin: float = 0.0) -> Reading | None:
     """The best answer that is about the same people and things as the question."""
     adrift = found.question.leans and not found.near
     least = THRESHOLD + margin + _SECOND_LOOK * found.looked_before + _ADRIFT * adrift
+    least -= found.leeway
     likely = sorted(found.readings, key=lambda reading: -score(reading, found))[:4]
     sure = {each: sureness(each, found) for each in likely if score(each, found) > least - 2.5}
     for reading in sorted(sure, key=lambda reading: -sure[reading]):

@@ -52,6 +52,7 @@ class Evidence:
     heard: Callable[[Citation], bool]  # whether this conversation has been told a sentence
     near: Sequence[Citation] = ()
     looked_before: bool = False
+    leeway: float = 0.0  # how far below the thresholds a finding may score
     room: int = REPLY_WORDS  # its share of the reply, in words
 
     @property

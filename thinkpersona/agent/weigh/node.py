@@ -16,6 +16,7 @@ from thinkpersona.agent.weigh import (
     model_reader,
     people,
     reader,
+    second_opinion,
     stories,
     times,
 )
@@ -28,6 +29,8 @@ from thinkpersona.tools.lines import lines
 _INVITES = re.compile(r"\W*(?:did|do|have|were) you\b", re.IGNORECASE)
 LOOKS = 2
 _WINDOWS = (2, 1)  # that are read at each look
+# Sums and lists come from the graph, which a chat model would only miscopy.
+_READ: tuple[Kind, ...] = ("fact", "length", "story")
 
 
 def _pointed(found: Evidence) -> Finding | None:
@@ -113,19 +116,23 @@ def weigh(state: State, runtime: Runtime[Context]) -> Update:
 def _judge(found: Evidence, state: State, run: Context) -> Finding | None:
     question = found.question
     shown = [lines(hit.passage, found.life) for hit in found.hits]
-    by_model = run.model_reads and not state.part.goes_on
+    alone = run.reader == "model" or (run.reader == "both" and state.part.language)
+    by_model = alone and not state.part.goes_on
     if by_model and (ruling := model_reader.read(run.voice, question.text, shown)):
-        # Sums and lists come from the graph, which a chat model would only miscopy.
-        if question.kind in ("fact", "length", "story") or state.part.language:
+        if question.kind in _READ or state.part.language:
             # The encoders read English only.
             plausible = state.part.language or model_reader.is_plausible(ruling, found)
             return model_reader.finding(ruling, found) if plausible else None
         if not ruling.sentences and question.kind in ("before", "after", "person"):
             return None
-    windows = list(reader.together(shown))[: _WINDOWS[state.looks]]
+    rated = run.reader == "both" and question.kind in _READ and not state.part.language
+    windows = list(reader.together(shown))[: _WINDOWS[state.looks] + rated]
     readings = [each for window in windows for each in run.read(question.text, window)]
     found = replace(found, readings=readings)
     if state.part.goes_on:
         return stories.more(found)
-    finding = _WAYS[question.kind](found) or stories.offered(found)
+    finding = _WAYS[question.kind](found)
+    if rated and not times.two_events(question.text):
+        finding = second_opinion.chosen(run.voice, finding, found)
+    finding = finding or stories.offered(found)
     return finding and excerpts.framed(finding, found)

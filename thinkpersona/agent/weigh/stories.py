@@ -46,7 +46,8 @@ class Candidate(NamedTuple):
 
 
 def story(found: Evidence) -> Finding | None:
-    apt = [each for each in candidates(found) if each.score >= THRESHOLD + found.looked_before]
+    least = THRESHOLD + found.looked_before - found.leeway
+    apt = [each for each in candidates(found) if each.score >= least]
     if not apt:
         return None
     if found.heard((first := apt[0]).heart):

@@ -34,7 +34,7 @@ AsOf = Annotated[
 ]
 ReaderOption = Annotated[
     Reader | None,
-    typer.Option(help="Who finds the answer. By default our reader for quick, else the model."),
+    typer.Option(help="Who finds the answer. By default our reader for quick, else both."),
 ]
 Speaker = Annotated[
     str | None,

@@ -5,7 +5,7 @@ import { button, confirmLoss, count, el, fault, field, fill, form, select } from
 
 const PRESETS = {
   quick: ["Quick", "Runs on any laptop, and keeps close to their words. English only."],
-  careful: ["Careful", "A larger model, which reads their words itself. It is slow without a graphics card or Apple silicon, and needs 10 GB more of disk while it is prepared."],
+  careful: ["Careful", "A larger model, which gives a second opinion on each answer. It is slow without a graphics card or Apple silicon, and needs 10 GB more of disk while it is prepared."],
 };
 
 export function applyTheme() {
