@@ -97,14 +97,22 @@ def test_a_rewording_needs_both_opinions_and_the_exact_checks(
     assert reply.text == (said if spoken else "My uncle sold the boat to a dealer in Dover.")
 
 
-def test_a_sentence_that_the_model_breaks_up_is_told_to_its_end(tmp_path, write):
-    halves = ["We kept a goat on the deck for its milk. ", "The inspector never knew."]
-    said = "Q: And?\n\nA: We kept a goat on the deck for its milk, and the inspector never knew."
-    library = ScriptedLibrary(tmp_path / "library", read=_keyless, entails=lambda *_: 1)
-    persona = library.build("meg", [write(said)], speaker="A")
-    reply = persona.ask("Did you keep a goat on the deck?", model=Opinionated(pieces=halves))
-    assert reply.text == "".join(halves)
+GOAT = "We kept a goat on the deck for its milk, and the inspector never knew."
 
 
-def _keyless(question, lines):
-    return [replace(each, key="") for each in scripted.read(question, lines)]
+@pytest.mark.parametrize(
+    ("first", "spoken"),
+    [
+        ("We kept a goat on the deck for its milk.", None),
+        ("We kept a goat on the deck in Calais.", GOAT),
+    ],
+)
+def test_a_sentence_that_the_model_breaks_up_is_told_whole(tmp_path, write, first, spoken):
+    def read(question, lines):
+        return [replace(each, key="", answers=9) for each in scripted.read(question, lines)]
+
+    library = ScriptedLibrary(tmp_path / "library", read=read, entails=lambda *_: 1)
+    persona = library.build("meg", [write(f"Q: And?\n\nA: {GOAT}")], speaker="A")
+    draft = f"{first} The inspector never knew."
+    reply = persona.ask("Did the inspector know?", model=Opinionated(pieces=[draft]))
+    assert reply.text == (spoken or draft)

@@ -63,6 +63,7 @@ class _Telling:
     said: list[str] = field(default_factory=list)
     cited: list[Citation] = field(default_factory=list)
     held: list[Ruling] = field(default_factory=list)  # that passed, and lack their point so far
+    withheld: bool = False  # whether the draft's last sentence failed
     retold: bool = False  # whether any sentence of the model's was released
     quoted: bool = False  # whether any of the narrator's stood in
 
@@ -72,6 +73,9 @@ class _Telling:
         if self.said and words.coverage(sentence, " ".join(self.said)) > _REPEATS:
             return bool(self._untold(finding.core))
         ruling = self.gate.rule(sentence)
+        if self.withheld and self.run.voice.prompted and self._starts_midway(ruling):
+            ruling = Ruling("", "the start of its sentence was withheld")
+        self.withheld = not ruling.text
         self.run.trace.checks.append({"sentence": sentence, "fault": ruling.fault or None})
         self.held = [each for each in self.held if set(each.evidence) & set(ruling.evidence)]
         self.held += [ruling] * bool(ruling.text)
@@ -84,6 +88,13 @@ class _Telling:
         # A prompted model breaks long sentences up, so what seems told may have a second half.
         goes_on = finding.verdict == "inferred" or (self.run.voice.prompted and bool(ruling.text))
         return goes_on or bool(self._untold(finding.evidence))
+
+    def _starts_midway(self, ruling: Ruling) -> bool:
+        """Whether it retells only the end of a sentence that is still untold."""
+        if not ruling.evidence or ruling.evidence[0] in self.cited:
+            return False
+        said = self.gate.told(ruling.evidence[0]).split()
+        return words.coverage(" ".join(said[: len(said) // 2]), ruling.text) < _TOLD
 
     def _lacks_the_point(self) -> bool:
         """Whether a retelling has lost the words that answer, or those that were asked about."""
