@@ -1,5 +1,7 @@
 """Replies that a stranger can follow, on scripted models."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests import scripted
@@ -100,3 +102,19 @@ def test_a_retelling_may_not_say_who_somebody_was(tmp_path, write):
     reply = persona.ask("Why keep a goat on the deck?")
     assert reply.text.startswith("We kept a goat")
     assert "says who" in reply.trace["checks"][0]["fault"]
+
+
+@pytest.mark.parametrize("hedge", ["", "I guess "])
+def test_a_clause_that_is_said_again_stays_a_guess(tmp_path, write, hedge):
+    said = (
+        f"{hedge}I sold the barge in Goole, because the coal trade had gone over to the railways."
+    )
+    library = ScriptedLibrary(tmp_path / "library", read=_pointing_at("Goole"))
+    persona = library.build("meg", [write(f"Q: And?\n\nA: {said}")], speaker="A")
+    asked = "Where did you sell the barge?"
+    again = persona.ask(asked, history=[persona.ask(asked)])
+    assert again.text == (said if hedge else "I sold the barge in Goole.")
+
+
+def _pointing_at(key):
+    return lambda *asked: [replace(each, key=key) for each in scripted.read(*asked)]

@@ -27,7 +27,8 @@ _STOPS = re.compile(
     r"| (?:and|until|till|after|before|since|as) (?:I|we|my|it|he|she|they|that|there|then|also)\b"
     r"| at (?:that|the) time\b| (?:from|in|with|of|to|for|at|by|on) (?:which|whom)\b"
 )
-_ASIDE = re.compile(r",? I (?:think|guess|believe|suppose),")
+_GUESS = re.compile(r"\bI (?:think|guess|believe|suppose)\b")
+_ASIDE = re.compile(rf",? {_GUESS.pattern},")
 _RESTS = re.compile(r" (?:in|at|for|from|with|on|near|off|during|to|and|as|by)\b(?! [A-Z]\w+\.?$)")
 _FILLER = re.compile(
     r"^(?:(?:(?:and|but|so(?! (?:many|much|few|far|long|that)\b)|anyway|anyhow),?"
@@ -62,6 +63,10 @@ def afresh(sentence: str) -> str:
     """Without the "And so" that tied it to a sentence which the listener hasn't heard."""
     rest = _FILLER.sub("", sentence)
     return rest[:1].upper() + rest[1:] if len(rest.split()) > 2 else sentence
+
+
+def is_guess(text: str) -> bool:
+    return _GUESS.search(text) is not None
 
 
 def is_torn(text: str, retold: str) -> bool:

@@ -173,7 +173,11 @@ def _again(reading: Reading, found: Evidence) -> Finding | None:
     if not reading.key or at < 0 or said.voice not in ("own", "written"):
         return None
     clause = clauses.around(said.told, Span(at, at + len(reading.key)))
-    if found.edit(clause).unfit >= excerpts.UNFIT or found.entails(said.told, clause) < _CONFIRMS:
+    if (
+        clauses.is_guess(said.told) > clauses.is_guess(clause)
+        or found.edit(clause).unfit >= excerpts.UNFIT
+        or found.entails(said.told, clause) < _CONFIRMS
+    ):
         clause = said.told
     remark = Remark(clause, (said.cited,))
     return Finding(verdict="stated", opening=(remark,), score=score(reading, found))
