@@ -73,7 +73,7 @@ def test_the_reader_decides_for_a_model_that_gives_no_rating(built, read, verdic
     assert built(sold=read, fetched=-9).ask(PRICE, model=model).verdict == verdict
 
 
-REWORDED = "The boat was bought from my uncle by a Dover dealer."
+REWORDED = "My uncle passed the boat to a trader in Dover."
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,7 @@ REWORDED = "The boat was bought from my uncle by a Dover dealer."
         (REWORDED, 0.99, "Who can say?", None, False),
         (REWORDED, 0.9, "Same", None, False),
         (REWORDED, 0.99, "Same", "local", False),
+        ("A Dover dealer sold the boat to my uncle.", 0.99, "Same", None, False),
         (REWORDED.replace("Dover", "Calais"), 0.99, "Same", None, False),
         (REWORDED.replace("uncle", "father"), 0.99, "Same", None, False),
     ],

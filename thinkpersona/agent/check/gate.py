@@ -228,19 +228,9 @@ class Check:
         )
 
     def _rebuilt(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
-        """Ties that the narrator didn't make, which no model's opinion excuses."""
+        """Models pass new sentences that are made of the old ones' parts."""
         if any(later.start - earlier.end > _ADJOINING for earlier, later in pairwise(grounds)):
             return "joins sentences that were said apart"
-        if (named := _IDENTIFIES.match(claim)) and named[0].lower() not in premise.lower():
-            return "says who somebody was, and the narrator didn't"
-        return ""
-
-    def _reworded(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
-        """The checker passes new sentences that are made of the old ones' parts."""
-        if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
-            return "words that the evidence lacks"
-        if self.finding.verdict != "stated":
-            return ""
         said, told = (
             [words.stem(word) for word in words.tokens(text) if words.content(word)]
             for text in (claim, premise)
@@ -250,7 +240,16 @@ class Check:
         kept = sum(block.size for block in blocks)
         if len(said) - kept > 1:
             return "its words are in another order"
-        torn = any(clauses.is_torn(self.told(cited), claim) for cited in grounds)
+        if (named := _IDENTIFIES.match(claim)) and named[0].lower() not in premise.lower():
+            return "says who somebody was, and the narrator didn't"
+        return ""
+
+    def _reworded(self, claim: str, premise: str, grounds: Sequence[Citation]) -> str:
+        """A fault that a second opinion can excuse."""
+        if words.coverage(claim, f"{premise} {self.question}") < _MIN_COVERAGE:
+            return "words that the evidence lacks"
+        stated = self.finding.verdict == "stated"
+        torn = stated and any(clauses.is_torn(self.told(cited), claim) for cited in grounds)
         return "drops a part of a clause" if torn else ""
 
     def _recasts(self, claim: str, premise: str, grounds: Sequence[Citation]) -> bool:

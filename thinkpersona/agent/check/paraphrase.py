@@ -1,8 +1,8 @@
 """A strong chat model's word on whether a sentence in other words still says the same.
 
-The checker passes new sentences that are made of the old ones' parts, so a retelling must
-usually keep the narrator's wording. A chat model is fooled by other sentences than the checker
-is, and where both are sure, the wording may change.
+The checker is easily fooled, so a retelling must usually keep the narrator's wording. A chat
+model is fooled by other sentences, and where both are sure, words may be changed or dropped.
+Their order may not: both will pass a sentence that gives a deed to a bystander.
 """
 
 from thinkpersona.agent.instructions import by_example
