@@ -116,5 +116,45 @@ def test_a_clause_that_is_said_again_stays_a_guess(tmp_path, write, hedge):
     assert again.text == (said if hedge else "I sold the barge in Goole.")
 
 
+@pytest.mark.parametrize(
+    ("said", "tell", "drops"),
+    [
+        ("We wanted coal. We had no coal for three days.", "We wanted coal for three days.", True),
+        ("I never learned to swim.", "I learned to swim.", True),
+        ("I never learned to swim.", "I didn't learn to swim.", False),
+        ("I sold the barge, but I never sold the mule.", "I sold the barge.", False),
+        ("I sold the barge without a word.", "I sold the barge.", False),
+        ("No, I sold the barge.", "I sold the barge.", False),
+    ],
+)
+def test_a_retelling_may_leave_a_denial_out_only_with_what_it_denies(said, tell, drops):
+    assert clauses.drops_a_denial(said, tell) is drops
+
+
+def test_a_lost_denial_is_refused_though_the_checker_passes_it(tmp_path, write):
+    voice = ScriptedVoice(replies={"tell": "I learned to swim in the canal."})
+    library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)
+    text = "Q: And?\n\nA: I never learned to swim in the canal."
+    reply = library.build("meg", [write(text)], speaker="A").ask("Where did you learn to swim?")
+    assert "never learned" in reply.text
+    assert reply.trace["checks"][0]["fault"] == "leaves out a denial"
+
+
+@pytest.mark.parametrize("mark", ["[inaudible]", "<text not clear>", "(two words illegible)"])
+def test_a_sentence_with_lost_words_is_left_out_of_a_story(tmp_path, write, mark):
+    text = INTERVIEW.replace("What else can I tell you about it?", f"We used to {mark} on Sundays.")
+    persona = ScriptedLibrary(tmp_path / "library").build("meg", [write(text)], speaker="A")
+    told = persona.ask("Tell me about your childhood.").text
+    assert "barge" in told and "coal" in told and "Sundays" not in told
+
+
+def test_lost_words_are_spoken_as_a_gap(tmp_path, write):
+    text = "Q: And?\n\nA: [Illegible] I sold the barge to a man from [name unclear]."
+    persona = ScriptedLibrary(tmp_path / "library").build("meg", [write(text)], speaker="A")
+    reply = persona.ask("Who did you sell the barge to?")
+    assert reply.text == "I sold the barge to a man from…"
+    assert "[name unclear]" in reply.citations[-1].quote
+
+
 def _pointing_at(key):
     return lambda *asked: [replace(each, key=key) for each in scripted.read(*asked)]

@@ -149,8 +149,29 @@ def test_a_follow_up_goes_back_for_a_thing_and_not_for_a_verb():
     assert Conversation(replies).followed("Who owned that barge?") is replies[0]
 
 
-def test_a_mark_that_the_model_copies_is_not_spoken(meg):
-    meg.runtime.models().chat.replies["tell"] = "[my cousin Sam Pike] He climbed the church tower."
+@pytest.mark.parametrize(
+    ("who", "question", "told"),
+    [
+        ("Sam Pike", "When did you climb the tower?", "my cousin Sam Pike, not me"),
+        ("He", "Has Pike climbed the tower?", "Sam Pike climbed"),
+    ],
+)
+def test_a_name_or_a_tie_from_the_graph_is_cited(tmp_path, write, who, question, told):
+    text = f"Q: Who?\n\nA: Sam Pike was my cousin.\n\nQ: And?\n\nA: {who} climbed the tower.\n"
+    voice = ScriptedVoice(replies={"tell": "Sam Pike climbed the tower."})
+    library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)
+    noted = Noted(persona := library.build("meg", [write(text)], speaker="A"))
+    noted.person("Sam Pike", "Sam Pike", "cousin")
+    noted.sentence("climbed", about="Sam Pike")
+    noted.keep()
+    reply = persona.ask(question)
+    assert told in reply.text
+    assert "Sam Pike was my cousin." in [each.quote for each in reply.citations]
+
+
+@pytest.mark.parametrize("mark", ["[my cousin Sam Pike]", "[said by me]"])
+def test_a_mark_that_the_model_copies_is_not_spoken(meg, mark):
+    meg.runtime.models().chat.replies["tell"] = f"{mark} He climbed the church tower."
     reply = meg.ask("Who climbed the church tower?")
     assert reply.trace["checks"][0] == {"sentence": "He climbed the church tower.", "fault": None}
     assert "[" not in reply.text

@@ -82,6 +82,15 @@ def is_torn(text: str, retold: str) -> bool:
     return False
 
 
+def drops_a_denial(text: str, retold: str) -> bool:
+    """Whether a retelling that denies nothing has words which the text has only in a denial."""
+    parts = _BREAKS.split(text)
+    denied = " ".join(part for part in parts if words.negated(part))
+    granted = " ".join(words.before_negation(part) for part in parts)
+    taken = words.content(retold) & words.content(denied) - words.content(granted)
+    return bool(taken) and not words.negated(retold)
+
+
 def dating(text: str, phrase: Span) -> str:
     """All the words whose years are those of the phrase."""
     subject, start = _start(text, phrase)

@@ -18,10 +18,16 @@ _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|neither|nor|nope|cannot|without)\b|n['’]t\b", re.I
 )
 _ENTITY = re.compile(r"&#?\w+;")
+# How transcribers mark words that they could not make out.
+_LOST = (
+    r"[\[(<{](?:\w+ ){0,2}(?:inaudible|unintelligible|illegible|indistinct|indecipherable|unclear"
+    r"|not (?:clear|audible|legible))[^\[\]()<>{}]{0,30}[\])>}]"
+)
+_GAP = re.compile(rf"(?<=\w)\s{{0,3}}{_LOST}\.?", re.IGNORECASE)
 _UNSPOKEN = re.compile(
-    r"[\[(](?:\d+(?::\d\d){1,2}|(?:both |all )?(?:laugh|chuckl|cough|sigh|paus|inaudible|crosstalk"
-    r"|unintelligible|music|applause|silence|clears throat|end of |tape )[^\[\]()]{0,30})[\])]"
-    r"|^\d+(?::\d\d){1,2}$|\ufeff",
+    r"[\[(](?:\d+(?::\d\d){1,2}|(?:both |all )?(?:laugh|chuckl|cough|sigh|paus|crosstalk"
+    r"|music|applause|silence|clears throat|end of |tape )[^\[\]()]{0,30})[\])]"
+    rf"|{_LOST}|^\d+(?::\d\d){{1,2}}$|\ufeff",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -142,10 +148,20 @@ def negated(text: str) -> bool:
     return _NEGATION.search(text) is not None
 
 
+def before_negation(text: str) -> str:
+    return _NEGATION.split(text, maxsplit=1)[0]
+
+
+def has_gap(text: str) -> bool:
+    """Whether a clause breaks off at words that the transcriber lost."""
+    return _GAP.search(text) is not None
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
 def spoken(text: str) -> str:
-    """As the models read it: one line, without timestamps, sounds or markup."""
-    return one_line(_UNSPOKEN.sub(" ", _ENTITY.sub(lambda m: html.unescape(m.group()), text)))
+    """As the models read it: one line, without timestamps, sounds or markup. A gap is "…"."""
+    plain = _ENTITY.sub(lambda m: html.unescape(m.group()), text)
+    return one_line(_UNSPOKEN.sub(" ", _GAP.sub("…", plain)))

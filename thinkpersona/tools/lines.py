@@ -1,5 +1,6 @@
 """A passage as the models read it: the narrator's "I", and whose deed or words each sentence is."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from thinkpersona.graph.life import Life, Person, Statement
 from thinkpersona.graph.schema import Citation, Passage
 
 _MAX_QUESTION = 220
+_MARK = re.compile(r"\[[^\[\]]*\]")
 
 
 class Line(NamedTuple):
@@ -48,11 +50,9 @@ def called(person: Person) -> str:
 
 
 def unmarked(sentence: str, shown: Sequence[str]) -> str:
-    """Without the marks of these lines, which a model may copy into its speech."""
-    for line in shown:
-        if line.startswith("[") and "] " in line:
-            sentence = sentence.replace(line[: line.index("] ") + 1], "")
-    return words.one_line(sentence)
+    """Without marks like those of these lines, which a model may copy or reword in its speech."""
+    marked = any(_MARK.match(line) for line in shown)
+    return words.one_line(_MARK.sub("", sentence) if marked else sentence)
 
 
 def _asked(question: Citation) -> str:

@@ -108,6 +108,9 @@ class Search:
         keys = self._holding(period.cited for period in self.life.periods if period.kind == kind)
         return [Hit(passage=p, relevance=0.0) for p in self.store.passages(keys[:_CANDIDATES])]
 
+    def likeness(self, one: str, other: str) -> float:
+        return float((self.embed(one) * self.embed(other)).sum())
+
     def people(self, text: str) -> list[Person]:
         """Those whom the text names, or else names by their role. "Your son Tom" is one Tom."""
         said = set(words.tokens(self.spelling.meant(text)))

@@ -231,6 +231,8 @@ class Check:
         """Models pass new sentences that are made of the old ones' parts."""
         if any(later.start - earlier.end > _ADJOINING for earlier, later in pairwise(grounds)):
             return "joins sentences that were said apart"
+        if clauses.drops_a_denial(" ".join(map(self.told, grounds)), claim):
+            return "leaves out a denial"
         said, told = (
             [words.stem(word) for word in words.tokens(text) if words.content(word)]
             for text in (claim, premise)

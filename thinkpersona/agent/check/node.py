@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from langgraph.runtime import Runtime
 
-from thinkpersona.agent.check import paraphrase
+from thinkpersona.agent.check import paraphrase, sources
 from thinkpersona.agent.check.gate import Check, Ruling, is_hedged
 from thinkpersona.agent.speak import lines
 from thinkpersona.agent.state import Context, State, Update
-from thinkpersona.agent.weigh.excerpts import OPENS
+from thinkpersona.agent.weigh.excerpts import OPENS, ordered
 from thinkpersona.agent.weigh.finding import Remark
 from thinkpersona.english import clauses, words
 from thinkpersona.graph.schema import Citation
@@ -20,6 +21,7 @@ _MAX_IMPROVISED = 90  # words
 _TOLD = 0.5  # of a sentence's words, which make it told
 _KEPT = 0.7  # of the words that answer
 _REPEATS = 0.8
+_STRAYS = 0.12  # likeness to the question, which a retelling has lost
 
 
 def check(state: State, runtime: Runtime[Context]) -> Update:
@@ -97,15 +99,18 @@ class _Telling:
         return words.coverage(" ".join(said[: len(said) // 2]), ruling.text) < _TOLD
 
     def _lacks_the_point(self) -> bool:
-        """Whether a retelling has lost the words that answer, or those that were asked about."""
+        """Whether a retelling has lost the words that answer, or what was asked about."""
         finding = self.gate.finding
         if finding.verdict != "stated":
             return False
         spoken = " ".join([*self.said, *(each.text for each in self.held)])
         grounds = {cited for each in self.held for cited in each.evidence if cited in finding.core}
-        own = " ".join(map(self.gate.told, grounds))
+        own = " ".join(map(self.gate.told, ordered(grounds)))
         named = words.names(self.gate.question) & words.names(own)
         if named and named.isdisjoint(words.tokens(spoken)):
+            return True
+        like = partial(self.run.search.likeness, self.gate.question)
+        if own and like(" ".join([*self.said, own])) - like(spoken) > _STRAYS:
             return True
         if finding.key and words.coverage(finding.key, own) == 1:
             return words.coverage(finding.key, spoken) < _KEPT
@@ -131,13 +136,9 @@ class _Telling:
             self._remark(remark)
         if self.quoted:
             self.run.trace.quoted = "in part" if self.retold else "wholly"
-        # A citation makes sense alone: with the question that it answers, and who its "he" is.
-        life, evidence = self.gate.life, finding.evidence
-        for at, cited in enumerate(evidence):
-            leaning = [statement(c, life).antecedent for c in self.cited]
-            asked = cited.speaker != self.gate.narrator and set(evidence[at + 1 : at + 2])
-            if cited in leaning or (asked and asked <= set(self.cited)):
-                self.cited.append(cited)
+        life = self.gate.life
+        self.cited += sources.leaned_on(self.cited, finding.evidence, self.gate.narrator, life)
+        self.cited += sources.introducing(" ".join(self.said), self.cited, life)
 
     def _untold(self, among: Sequence[Citation]) -> list[Citation]:
         spoken, least = " ".join(self.said), 0.2 if self.gate.finding.key else _TOLD

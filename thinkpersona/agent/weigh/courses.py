@@ -105,10 +105,9 @@ def _beyond(side: re.Match[str], found: Evidence) -> list[Period]:
 
 def _period_of(event: str, found: Evidence, *, last: bool) -> Period | None:
     """The first period that tells of the event, or the last."""
-    wanted = found.search.embed(event)
 
     def named(period: Period) -> float:
-        likeness = float((wanted * found.search.embed(period.clause)).sum())
+        likeness = found.search.likeness(event, period.clause)
         return likeness + 0.4 * words.coverage(event, period.clause)
 
     scored = [(named(period), period) for period in found.life.periods]

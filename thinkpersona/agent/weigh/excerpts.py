@@ -36,6 +36,8 @@ def sound(sentence: Citation, found: Evidence) -> Sound:
     asks_back = said.told.endswith("?") and not set(said.told) & set('"“”')
     if said.voice == "aside" or (asks_back and _TO_YOU.search(said.told)):
         return heard._replace(unfit=1.0)
+    if words.has_gap(sentence.quote):  # The editor may take the gap for a pause.
+        return heard._replace(unfit=max(heard.unfit, UNFIT))
     # A line of dialogue can sound like talk with the interviewer, and a punch line like a scrap.
     if heard.unfit >= UNFIT and _is_awaited(sentence, found):
         heard = heard._replace(unfit=0.0)

@@ -82,7 +82,7 @@ class Evidence:
         return any(said.cited == sentence for c in self.near for said in self.life.around(c, 5))
 
     def likeness(self, text: str) -> float:
-        return float((self.search.embed(self.question.text) * self.search.embed(text)).sum())
+        return self.search.likeness(self.question.text, text)
 
     @cached_property
     def _hits(self) -> dict[Citation, Hit]:

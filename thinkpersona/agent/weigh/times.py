@@ -113,7 +113,7 @@ def _timed(event: str, found: Evidence) -> Statement | None:
     """The dated sentence that tells of an event, if one clearly does."""
     search = replace(found.search, focus=Focus())
     scored = [
-        (float((search.embed(event) * search.embed(said.told)).sum()) + 0.04 * hit.rank, said)
+        (search.likeness(event, said.told) + 0.04 * hit.rank, said)
         for hit in search.recall(event)[:4]
         for said in map(found.said, hit.passage.sentences)
         if said.age is not None or (said.when and said.when.how != "near")
