@@ -131,6 +131,15 @@ def test_a_retelling_may_leave_a_denial_out_only_with_what_it_denies(said, tell,
     assert clauses.drops_a_denial(said, tell) is drops
 
 
+@pytest.mark.parametrize("asked", ["the best of your childhood", "your childhood"])
+def test_a_story_keeps_the_clause_that_makes_it_an_answer(tmp_path, write, asked):
+    said = "My childhood was spent on a barge, and those were our best years."
+    voice = ScriptedVoice(replies={"tell": "My childhood was spent on a barge."})
+    library = ScriptedLibrary(tmp_path / "library", voice)
+    persona = library.build("meg", [write(f"Q: And?\n\nA: {said}")], speaker="A")
+    assert (persona.ask(f"Tell me about {asked}.").text == said) is ("best" in asked)
+
+
 def test_a_lost_denial_is_refused_though_the_checker_passes_it(tmp_path, write):
     voice = ScriptedVoice(replies={"tell": "I learned to swim in the canal."})
     library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)

@@ -109,11 +109,12 @@ class _Telling:
         named = words.names(self.gate.question) & words.names(own)
         if named and named.isdisjoint(words.tokens(spoken)):
             return True
-        like = partial(self.run.search.likeness, self.gate.question)
-        if own and like(" ".join([*self.said, own])) - like(spoken) > _STRAYS:
-            return True
         if finding.key and words.coverage(finding.key, own) == 1:
             return words.coverage(finding.key, spoken) < _KEPT
+        like = partial(self.run.search.likeness, self.gate.question)
+        retold = " ".join(each.text for each in self.held)
+        if own and not finding.key and like(own) - max(like(retold), like(spoken)) > _STRAYS:
+            return True
         asked = words.content(self.gate.question) & words.content(own)
         return len(asked & words.content(spoken)) < _TOLD * len(asked)
 
