@@ -140,6 +140,15 @@ def test_a_story_keeps_the_clause_that_makes_it_an_answer(tmp_path, write, asked
     assert (persona.ask(f"Tell me about {asked}.").text == said) is ("best" in asked)
 
 
+def test_the_denial_that_answers_a_yes_or_no_is_kept(tmp_path, write):
+    said = "I never owned one, but I steered a barge for years."
+    voice = ScriptedVoice(replies={"tell": "I steered a barge for years."})
+    library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)
+    persona = library.build("meg", [write(f"Q: And?\n\nA: {said}")], speaker="A")
+    assert persona.ask("Did you have a barge?").text == said
+    assert persona.ask("What did you steer?").text == "I steered a barge for years."
+
+
 def test_a_lost_denial_is_refused_though_the_checker_passes_it(tmp_path, write):
     voice = ScriptedVoice(replies={"tell": "I learned to swim in the canal."})
     library = ScriptedLibrary(tmp_path / "library", voice, entails=lambda *_: 1.0)

@@ -13,6 +13,7 @@ from thinkpersona.agent.state import Context, State, Update
 from thinkpersona.agent.weigh.excerpts import OPENS, ordered
 from thinkpersona.agent.weigh.finding import Remark
 from thinkpersona.english import clauses, words
+from thinkpersona.graph import person
 from thinkpersona.graph.schema import Citation
 from thinkpersona.tools.lines import called, statement, unmarked
 
@@ -108,6 +109,8 @@ class _Telling:
         own = " ".join(map(self.gate.told, ordered(grounds)))
         named = words.names(self.gate.question) & words.names(own)
         if named and named.isdisjoint(words.tokens(spoken)):
+            return True
+        if person.is_yes_no(self.gate.question) and words.negated(own) > words.negated(spoken):
             return True
         if finding.key and words.coverage(finding.key, own) == 1:
             return words.coverage(finding.key, spoken) < _KEPT
