@@ -15,7 +15,7 @@ from thinkpersona.methods.descriptions import Way
 from thinkpersona.tools.search import Search
 from thinkpersona.tools.time_limit import LimitedRecord
 
-_TRUSTED = 3e9  # parameters, as `careful` has
+_TRUSTED = 3.5e9  # parameters; `careful` has 3.1 billion, and chooses at chance
 _READ = 4  # words of the source, for each word of the budget
 
 
@@ -69,5 +69,5 @@ def _warning(model: BaseChatModel) -> str | None:
         return None
     return (
         f"A model of {size / 1e9:.1f} billion parameters is too small for its guesses to be "
-        "trusted. Give --model careful, or a stronger one."
+        "trusted. Name a larger one with --model."
     )
