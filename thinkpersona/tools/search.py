@@ -109,7 +109,12 @@ class Search:
         return [Hit(passage=p, relevance=0.0) for p in self.store.passages(keys[:_CANDIDATES])]
 
     def likeness(self, one: str, other: str) -> float:
-        return float((self.embed(one) * self.embed(other)).sum())
+        return float((self._embed_again(one) * self._embed_again(other)).sum())
+
+    @cached_property
+    def _embed_again(self) -> Callable[[str], Vector]:
+        """One question is compared with many sentences in a row."""
+        return lru_cache(maxsize=4)(self.embed)
 
     def people(self, text: str) -> list[Person]:
         """Those whom the text names, or else names by their role. "Your son Tom" is one Tom."""
