@@ -66,6 +66,8 @@ class Form:
             output = psy_cot.read(output) or ""
         elif self.compact and not self._tells(asked):
             output = output.strip().partition("\n")[2]
+        if psy_cot.is_aloud(output):  # A tune slips into its steps unasked.
+            return []
         return list(Utterance([output + CUT * cut], asked.narrator))
 
 
