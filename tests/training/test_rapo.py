@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,7 +11,8 @@ from trl import GRPOTrainer
 from tests import scripted
 from thinkpersona import Citation, InputError
 from thinkpersona.agent.weigh.finding import Finding
-from thinkpersona.training import policy, rapo, rewards
+from thinkpersona.evals import comparison
+from thinkpersona.training import held_out, policy, rapo, rewards
 from thinkpersona.training.recipe import Rapo
 from thinkpersona.training.rows import Row
 
@@ -104,10 +106,19 @@ def test_only_the_reply_is_rewarded_and_a_malformed_one_earns_nothing():
         seen.append(said)
         return 1.0
 
-    score = rapo._scorer([ASKED], rewards.Form(compact=True, reflects=True), reward, end=1)
     outputs = ["Perception: a\nEmpathy: b\nLogic: c\nReply: In Cork.", "In Cork.", ""]
-    assert score(["0"] * 3, outputs, [[1]] * 3, logged.__setitem__) == [1, 0, 0]
+    tokenizer = SimpleNamespace(eos_token_id=9, decode=lambda ids, **_: outputs[ids[0]])
+    form = rewards.Form(compact=True, reflects=True)
+    score = rapo._scorer([ASKED], partial(rapo._scored, form, reward, tokenizer))
+    assert score(["0"] * 3, [[n, 9] for n in range(3)], logged.__setitem__) == [1, 0, 0]
     assert (seen, logged["malformed"]) == ([["In Cork."]], 2 / 3)
+
+
+@pytest.mark.parametrize("converses", [False, True])
+def test_steps_of_thought_that_nobody_asked_for_are_malformed(converses):
+    form = rewards.Form(compact=True, reflects=False, converses=converses)
+    output = "Perception: They ask.\nEmpathy: I grew up in Cork.\nLogic: I will say so."
+    assert form.reply(ASKED, output, cut=False) == []
 
 
 def test_the_reward_prefers_the_whole_truth_and_no_more():
@@ -176,3 +187,75 @@ def test_a_killed_run_resumes_to_the_same_weights(settings, tmp_path, write, mon
     ]
     with pytest.raises(InputError, match="another --out"):
         rapo.train(data, recipe.model_copy(update={"seed": 1}), tmp_path / "broken", kill)
+
+
+def test_whole_narrators_are_held_out_but_never_the_last(settings):
+    asked = [replace(ASKED, narrator=name, text=f"{n}?") for name in "ABC" for n in range(4)]
+
+    def split(**changes):
+        return held_out.split(asked, settings.model_copy(update=changes))
+
+    assert split() == (asked, [])
+    trained, scored = split(validation_narrators=9, validation_examples=5)
+    assert (trained, len(scored), {q.narrator for q in scored}) == (asked[8:], 5, {"A", "B"})
+    assert split(validation_narrators=9, validation_examples=5, seed=1)[1] == scored
+
+
+def test_held_out_replies_are_each_prompts_own_however_they_are_batched(settings):
+    base = policy.base(settings)
+    answer = partial(held_out.outputs, base.adapted(settings), base.tokenizer, most=5)
+    prompts = [list(range(5 + n, 20)) for n in range(10)]
+    assert answer(prompts) == [answer([prompt])[0] for prompt in prompts]
+
+
+def test_a_run_scores_held_out_narrators_before_and_after(settings, tmp_path, write, monkeypatch):
+    told = {"tool_calls": [], "evidence": [SAID], "verdict": "stated", "answer": "Cork."}
+    rows = (
+        Row(**told, person=name, narrator=name, question=q)
+        for name in ("Ida", "Rosa")
+        for q in ("Where?", "How?")
+    )
+    data = write("\n".join(row.model_dump_json() for row in rows), "qra.jsonl")
+    changes = {"rapo": SMALL, "steps": 3, "validation_narrators": 1}
+    recipe, met = settings.model_copy(update=changes), []
+
+    def reward(entails, rarity, asked, said):
+        met.append(asked.narrator)
+        return len(said[0]) / 50
+
+    monkeypatch.setattr(rewards, "specific", reward)
+    monkeypatch.setattr(rewards.Form, "reply", lambda self, asked, output, cut: [output])
+    figures = rapo.train(data, recipe, out := tmp_path / "rapo", lambda _: None)
+    assert met == ["Rosa"] * 12 + ["Ida"] * 4
+    assert json.loads((out / "training.json").read_text()) == figures
+
+    held = [json.loads(line) for line in (out / "held-out.jsonl").read_text().splitlines()]
+    asked = held_out.split(rewards.questions(data), recipe)[1]
+    for when, start in (
+        ("before", recipe),
+        ("after", recipe.model_copy(update={"base": str(out)})),
+    ):
+        base, form = policy.base(start), rewards.Form(compact=False, reflects=False)
+        prompts = [base.renderer.prompt(form.prompt(q)) for q in asked]
+        made = held_out.outputs(base.adapted(start), base.tokenizer, prompts, 6)
+        said = base.tokenizer.batch_decode(made, skip_special_tokens=True)
+        assert [row[when]["reply"] for row in held] == said
+        assert figures[f"held_out_reward_{when}"] == pytest.approx(len("".join(said)) / 100)
+    assert any(row["before"] != row["after"] for row in held)
+
+    # A run that has ended is only scored again.
+    assert rapo.train(data, recipe, out, lambda _: None) == figures
+
+
+def test_the_report_pairs_held_out_questions(tmp_path, write):
+    for name, earned in (("grpo", {"a": 0.5, "b": 0.7}), ("rapo", {"b": 0.9, "c": 0.3})):
+        write('{"step": 1, "reward": 0.1}', f"{name}/log.jsonl")
+        rows = (
+            {"item": item, "before": {"reward": 0.2}, "after": {"reward": reward}}
+            for item, reward in earned.items()
+        )
+        write("\n".join(map(json.dumps, rows)), f"{name}/held-out.jsonl")
+    comparison.write([tmp_path / "grpo", tmp_path / "rapo"], page := tmp_path / "report.html")
+    html = page.read_text()
+    assert "less grpo" in html and "<td>+0.200</td>" in html
+    assert "+0.400 <small>0.100 to 0.700" in html

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,13 +47,25 @@ class _Step(BaseModel):
     kl: float = 0.0
 
 
+class _Scored(BaseModel):
+    reward: float
+
+
+class _HeldOut(BaseModel):
+    item: str
+    before: _Scored
+    after: _Scored
+
+
 def write(paths: Sequence[Path], out: Path) -> None:
     """A path is a run's JSON file, a folder of them, or the folder of a `train rapo`."""
     runs: defaultdict[str, list[Run]] = defaultdict(list)
-    logs = {}
+    logs, held = {}, {}
     for path in paths:
         if (path / "log.jsonl").exists():
             logs[path.name] = forms.rows(_Step, path / "log.jsonl")
+            if (path / "held-out.jsonl").exists():
+                held[path.name] = forms.rows(_HeldOut, path / "held-out.jsonl")
             continue
         found = (file for name in runner.NAMES for file in sorted(path.glob(f"{name}-*.json")))
         for file in found if path.is_dir() else [path]:
@@ -74,7 +87,8 @@ def write(paths: Sequence[Path], out: Path) -> None:
     page = Environment(autoescape=True).from_string(template)
     out.parent.mkdir(parents=True, exist_ok=True)
     curves = _png(_curves(logs)) if logs else None
-    out.write_text(page.render(sections=sections, curves=curves), encoding="utf-8")
+    gains = {label: _gains(rows, next(iter(held.values()))) for label, rows in held.items()}
+    out.write_text(page.render(sections=sections, curves=curves, gains=gains), encoding="utf-8")
 
 
 def paired(first: Run, second: Run) -> tuple[int, dict[str, _Figure]]:
@@ -90,6 +104,27 @@ def paired(first: Run, second: Run) -> tuple[int, dict[str, _Figure]]:
     spans = runner.intervals(differences, len(pairs))
     found = differences(range(len(pairs))).items()
     return len(pairs), {name: _Figure(value=v, interval=spans.get(name)) for name, v in found}
+
+
+def _gains(rows: Sequence[_HeldOut], first: Sequence[_HeldOut]) -> dict[str, Any]:
+    """A reinforcement's held-out reward, and its lead over the first run on the same questions."""
+    theirs = {row.item: row.after.reward for row in first}
+    return {
+        "questions": len(rows),
+        "before": _mean([row.before.reward for row in rows]),
+        "after": _mean([row.after.reward for row in rows]),
+        "gain": _mean([row.after.reward - row.before.reward for row in rows]),
+        "lead": _mean([row.after.reward - theirs[row.item] for row in rows if row.item in theirs]),
+    }
+
+
+def _mean(values: Sequence[float]) -> _Figure | None:
+    if not values:
+        return None
+    spans = runner.intervals(
+        lambda picks: runner.means({"": values[n]} for n in picks), len(values)
+    )
+    return _Figure(value=statistics.fmean(values), interval=spans.get(""))
 
 
 def _bars(runs: Sequence[Run]) -> Figure:

@@ -233,4 +233,8 @@ def export(model: PeftModel, style: str | None, figures: dict[str, Any], out: Pa
     save_file(halved, out / "adapter_model.safetensors")
     if style:
         (out / hub.STYLE).write_text(f"{style}\n")
+    record(figures, out)
+
+
+def record(figures: dict[str, Any], out: Path) -> None:
     (out / "training.json").write_text(json.dumps(figures, indent=2) + "\n")

@@ -13,6 +13,7 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from trl import GRPOConfig, GRPOTrainer
 from thinkpersona.errors import InputError
 from thinkpersona.gguf.template import CONVERSING, OURS
 from thinkpersona.library import models
-from thinkpersona.training import loop, policy, rewards
+from thinkpersona.training import held_out, loop, policy, rewards
 from thinkpersona.training.recipe import Rapo, Recipe
 from thinkpersona.training.rewards import Form, Question, Reward
 
@@ -61,7 +62,7 @@ class Trainer(GRPOTrainer):  # type: ignore[misc]
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         batch: dict[str, Any] = super()._generate_and_score_completions(inputs)
-        if self.rapo.amplify or self.rapo.attenuate:
+        if (self.rapo.amplify or self.rapo.attenuate) and batch["advantages"].any():
             pairs = [self.prompts[int(row["prompt"])] for row in inputs]
             told, bare = (self._log_probs(side, batch) for side in zip(*pairs, strict=True))
             batch["information"] = told - bare
@@ -93,7 +94,8 @@ class Trainer(GRPOTrainer):  # type: ignore[misc]
 def train(
     path: Path, recipe: Recipe, out: Path, report: loop.Report, *, judge: str | None = None
 ) -> dict[str, Any]:
-    asked, base = rewards.questions(path), policy.base(recipe)
+    found, base = rewards.questions(path), policy.base(recipe)
+    asked, unmet = held_out.split(found, recipe)
     form = Form(
         compact=base.style in OURS,
         reflects=recipe.reasoning == "psy-cot",
@@ -119,11 +121,13 @@ def train(
             )
     checkpoint = _checkpoint(out, loop.identity(recipe, (prompts, judge or "specific")))
     local = models.local()
-    reward: Reward = partial(rewards.specific, local.entails, rewards.Rarity(asked))
+    reward: Reward = partial(rewards.specific, local.entails, rewards.Rarity(found))
     if judge:
         rewards.check_judge(chosen := local.choose(judge))
         reward = partial(rewards.judged, chosen)
     model = base.adapted(recipe)
+    start = {name: p.detach().clone() for name, p in model.named_parameters() if p.requires_grad}
+    scoring = partial(_scored, form, reward, base.tokenizer)
     trainer = Trainer(
         # trl's sampler drops a batch that it can't fill.
         prompts=prompts
@@ -131,12 +135,12 @@ def train(
         rapo=recipe.rapo,
         model=model,
         processing_class=base.tokenizer,
-        reward_funcs=_scorer(asked, form, reward, base.tokenizer.eos_token_id),
+        reward_funcs=_scorer(asked, scoring),
         args=arguments(recipe, out),
     )
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(_Log(trainer, out / "log.jsonl", report))
-    with loop.memory_advice():
+    with loop.memory_advice(), suppress(_EndedError):
         trainer.train(resume_from_checkpoint=checkpoint)
     earned = [entry["reward"] for entry in trainer.state.log_history if "reward" in entry]
     quarter = max(len(earned) // 4, 1)
@@ -149,6 +153,14 @@ def train(
         "last_quarter_reward": round(sum(earned[-quarter:]) / quarter, 4),
     }
     loop.export(model, base.style, figures, out)
+    if unmet and loop.processes().is_main_process:
+        report(f"Scoring {len(unmet)} held-out questions, after training and before it")
+        shown = [base.renderer.prompt(form.prompt(question)) for question in unmet]
+        answer = partial(held_out.outputs, model, base.tokenizer, shown, recipe.rapo.reply_tokens)
+        after = answer()
+        model.load_state_dict(start, strict=False)
+        figures |= held_out.write(unmet, {"before": answer(), "after": after}, scoring, out)
+        loop.record(figures, out)
     return figures
 
 
@@ -177,22 +189,21 @@ def arguments(recipe: Recipe, out: Path) -> Any:
     )
 
 
-def _scorer(asked: Sequence[Question], form: Form, reward: Reward, end: int) -> Any:
+def _scored(
+    form: Form, reward: Reward, tokenizer: Any, question: Question, ids: list[int]
+) -> tuple[list[str], float | None]:
+    output = tokenizer.decode(ids, skip_special_tokens=True)
+    said = form.reply(question, output, cut=ids[-1] != tokenizer.eos_token_id)
+    return said, reward(question, said) if said else 0.0
+
+
+def _scorer(asked: Sequence[Question], scoring: held_out.Scoring) -> Any:
     def score(
-        prompts: list[str],
-        completions: list[str],
-        completion_ids: list[list[int]],
-        log_metric: Any,
-        **_: Any,
+        prompts: list[str], completion_ids: list[list[int]], log_metric: Any, **_: Any
     ) -> list[float]:
-        scores: list[float | None] = []
-        malformed = 0
-        for number, output, ids in zip(prompts, completions, completion_ids, strict=True):
-            question = asked[int(number) % len(asked)]
-            said = form.reply(question, output, cut=ids[-1] != end)
-            malformed += not said
-            scores.append(reward(question, said) if said else 0.0)
-        log_metric("malformed", malformed / len(scores))
+        questions = (asked[int(number) % len(asked)] for number in prompts)
+        said, scores = zip(*map(scoring, questions, completion_ids), strict=True)
+        log_metric("malformed", said.count([]) / len(scores))
         log_metric("unjudged", scores.count(None) / len(scores))
         return [score or 0.0 for score in scores]
 
@@ -217,9 +228,17 @@ def _checkpoint(out: Path, identity: str) -> str | None:
     return str(max(whole)[1]) if whole else None
 
 
+class _EndedError(Exception):
+    """Resumed after its last step, transformers' trainer would take one more."""
+
+
 class _Log(TrainerCallback):  # type: ignore[misc]
     def __init__(self, trainer: Trainer, path: Path, report: loop.Report) -> None:
         self._trainer, self._path, self._report = trainer, path, report
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.global_step >= state.max_steps:
+            raise _EndedError
 
     def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         last, shifts = state.log_history[-1], self._trainer.shifts
